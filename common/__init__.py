@@ -1,0 +1,1 @@
+"""Private helpers that every layer shares. Nothing here knows the games."""

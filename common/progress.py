@@ -1,0 +1,37 @@
+"""Progress, on standard error."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+from taran_rl._common.text import printable
+
+# (work done so far, a note)
+Report = Callable[[float, str], None]
+_SECONDS_BETWEEN_LINES = 10
+
+
+@contextlib.contextmanager
+def progress_bar(label: str, total: float, shown: bool, done: float = 0) -> Iterator[Report]:
+    """A bar on a terminal, and a line now and then in a log."""
+    if not shown:
+        yield lambda done, note: None
+    elif sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress, TextColumn
+
+        columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}", markup=False))
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(label, total=total, completed=int(done), note="")
+            yield lambda done, note: bar.update(task, completed=done, note=printable(note))
+    else:
+        last_line = time.monotonic()
+
+        def report(done: float, note: str) -> None:
+            nonlocal last_line
+            if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                print(f"{label}: {done / total:.0%} {printable(note)}", file=sys.stderr, flush=True)
+
+        yield report

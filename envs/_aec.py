@@ -1,0 +1,109 @@
+"""The PettingZoo turn-based view."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from taran_rl._common.errors import unknown
+from taran_rl._common.kernel import kernel
+from taran_rl.envs._batch import deal_in, fresh_states
+from taran_rl.envs._catalogue import GAMES, make_game
+from taran_rl.envs._game import check_on_illegal
+from taran_rl.envs._render import RENDER_METADATA, check_render_mode, render
+from taran_rl.envs._scene import AGENTS
+
+_ROW, _ROW_TWICE, _BOTH_SEATS = np.zeros(1, np.int64), np.zeros(2, np.int64), np.arange(2, dtype=np.int8)
+_SEAT_OF = {agent: np.array([seat], np.int8) for seat, agent in enumerate(AGENTS)}
+
+
+class CardsAEC(AECEnv):
+    """One game, two seats. It checks its own calls, so it needs none of PettingZoo's slow wrappers."""
+
+    def __init__(
+        self, game: str, render_mode: str | None = None, on_illegal: str = "forfeit", reveal: bool = False, **rules: Any
+    ) -> None:
+        super().__init__()
+        self._game, self._on_illegal, self._reveal = (make_game(game, rules), check_on_illegal(on_illegal), reveal)
+        self.render_mode = check_render_mode(render_mode)
+        self.metadata = {**RENDER_METADATA, "name": GAMES[game].env_id, "is_parallelizable": False}
+        self.possible_agents = list(AGENTS)
+        self.agents: list[str] = []
+        self.action_spaces = {agent: spaces.Discrete(self._game.actions) for agent in AGENTS}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=self._game.observation_space(), action_mask=spaces.Box(0, 1, (self._game.actions,), np.int8)
+            )
+            for agent in AGENTS
+        }
+        any_state = self._game.full_state(self._game.start(np.zeros(1, np.uint64)))
+        self.state_space = spaces.Box(0.0, 1.0, any_state.shape, np.float32)
+        self._states: np.ndarray | None = None
+        self._action = np.zeros(1, np.int64)
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._states = fresh_states(self._game, self._states, 1, seed, deal_in(self._game, options))
+        self.agents = list(AGENTS)
+        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self.terminations = dict.fromkeys(AGENTS, False)
+        self.truncations = dict.fromkeys(AGENTS, False)
+        self._after_move(self._states)
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        if agent not in _SEAT_OF:
+            raise unknown("agent", agent, AGENTS)
+        observations, masks = self._game.observe(self._dealt(), _ROW, _SEAT_OF[agent])
+        return {"observation": observations[0], "action_mask": masks[0]}
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise RuntimeError("no game is in progress: call reset() before step()")
+        if self.terminations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        states = self._dealt()
+        self._action[0] = self._game.check_action(action)
+        self._game.step(states, _ROW, self._action, self._on_illegal)
+        self._after_move(states)
+
+    def _after_move(self, states: np.ndarray) -> None:
+        player, end, reward = _status(states)
+        keys = self._game.info_keys
+        first, second = self._game.infos(states, _ROW_TWICE, _BOTH_SEATS).tolist()
+        self.infos = {AGENTS[0]: dict(zip(keys, first)), AGENTS[1]: dict(zip(keys, second))}  # noqa: B905 (hot path)
+        self.agent_selection = AGENTS[player]
+        if end:
+            self.rewards = {AGENTS[0]: float(reward), AGENTS[1]: float(-reward)}
+            self._cumulative_rewards = dict(self.rewards)
+            self.terminations = dict.fromkeys(AGENTS, True)
+        if self.render_mode == "human":
+            self.render()
+
+    def state(self) -> np.ndarray:
+        return self._game.full_state(self._dealt())
+
+    def render(self) -> str | np.ndarray | None:
+        """The table as the selected agent sees it; with `reveal`, both hands."""
+        state = self._dealt()[0]
+        return render(self._game.scene(state, AGENTS.index(self.agent_selection), self._reveal), self.render_mode)
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+    def _dealt(self) -> np.ndarray:
+        if self._states is None:
+            raise RuntimeError("no game has been dealt: call reset() first")
+        return self._states
+
+
+@kernel
+def _status(games: np.ndarray) -> tuple[int, int, int]:
+    return games[0].player, games[0].end, games[0].reward

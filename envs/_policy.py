@@ -1,0 +1,98 @@
+"""The agent protocol, and the one place where an agent's answer is checked and sampled."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from taran_rl._common.errors import InputError, shown
+from taran_rl._common.kernel import kernel
+from taran_rl.envs._game import Game
+from taran_rl.envs._random import FIRST_MOVE_DRAW, draw_uniform
+
+# (observations [N, D], masks [N, A]) -> probabilities [N, A]
+Policy = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+_SUM_TOLERANCE = 1e-3
+_FAULTS = ("", "NaN or infinity", "a negative probability", "weight on a masked action", "a row that does not sum to 1")
+
+
+class Shortcut(NamedTuple):
+    """A quicker way to the same moves, which a built-in agent offers as its `_shortcut`."""
+
+    # From the policy's arguments to actions [N], or to probabilities that need no checking.
+    answer: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    glances: bool  # whether the first columns of the observations will do
+
+
+def name_of(policy: Policy) -> str:
+    return str(getattr(policy, "spec", None) or getattr(policy, "__name__", type(policy).__name__))
+
+
+def ask(policy: Policy, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """The policy's probabilities, as float32 or float64, once they are known to be sound."""
+    answer = policy(observations, masks.copy())  # a policy may scribble on its arguments
+    try:
+        probabilities = np.asarray(answer)
+        if probabilities.dtype != np.float32:
+            probabilities = probabilities.astype(np.float64, casting="same_kind", copy=False)
+    except (TypeError, ValueError, RuntimeError):
+        raise InputError(f"agent {name_of(policy)} returned {shown(answer)}, not an array of numbers") from None
+    if probabilities.shape != masks.shape:
+        raise InputError(
+            f"agent {name_of(policy)} returned shape {probabilities.shape}; "
+            f"expected {masks.shape}, a row of probabilities for each observation"
+        )
+    probabilities = np.require(probabilities, requirements=("C", "W"))
+    row, fault = _find_fault(probabilities, masks)
+    if fault:
+        raise InputError(
+            f"agent {name_of(policy)} returned {_FAULTS[fault]}: {shown(probabilities[row].round(3).tolist())} "
+            f"where the mask offers {shown(masks[row].nonzero()[0].tolist())}"
+        )
+    return probabilities
+
+
+def choose(policy: Policy, game: Game, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """One action a row, for the player to move, sampled with the game's own key."""
+    shortcut: Shortcut | None = getattr(policy, "_shortcut", None)
+    width = game.glance if shortcut and shortcut.glances else None
+    observations, masks = game.observe(states, rows, states["player"][rows], width)
+    answer = shortcut.answer(observations, masks) if shortcut else ask(policy, observations, masks)
+    if answer.ndim == 1:
+        return answer
+    actions = np.empty(len(rows), np.int64)
+    _sample(answer, states, rows, actions)
+    return actions
+
+
+@kernel
+def _find_fault(probabilities: np.ndarray, masks: np.ndarray) -> tuple[int, int]:
+    for row in range(len(masks)):
+        total, negative, masked, any_offered = 0.0, False, False, False
+        for action in range(masks.shape[1]):
+            weight = probabilities[row, action]
+            total += weight
+            negative |= weight < 0
+            masked |= (weight > 0) & (masks[row, action] == 0)
+            any_offered |= masks[row, action] != 0
+        if not np.isfinite(total):
+            return row, 1
+        if negative or masked:
+            return row, 2 if negative else 3
+        if any_offered and abs(total - 1) > _SUM_TOLERANCE:
+            return row, 4
+    return -1, 0
+
+
+@kernel
+def _sample(probabilities: np.ndarray, games: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    for index, row in enumerate(rows):
+        left: Any = draw_uniform(games[row].key, FIRST_MOVE_DRAW + games[row].moves)
+        chosen = 0
+        for action in range(probabilities.shape[1]):
+            weight = probabilities[index, action]
+            # If rounding leaves a remainder, it falls to the last action with any weight.
+            chosen = action if (left >= 0) & (weight > 0) else chosen
+            left -= weight
+        actions[index] = chosen
