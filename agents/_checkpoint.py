@@ -1,0 +1,71 @@
+"""Checkpoints: `checkpoint.json` says what the agent is, `checkpoint.safetensors` holds its numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError, check_choice, check_int, shown
+from taran_rl._common.files import read_document, reading, stamp, write_json
+from taran_rl._common.tensors import read_tensors, write_tensors
+from taran_rl.envs._catalogue import stored_game
+from taran_rl.envs._game import Game
+from taran_rl.envs._policy import Policy
+
+VERSION = 1
+DESCRIPTION = "checkpoint.json"
+NETWORK_KINDS = ("plays", "mlp")
+MAX_LAYERS, MAX_WIDTH = 8, 4096
+
+
+@dataclass(frozen=True)
+class Network:
+    kind: str
+    layers: tuple[int, ...]
+    play_width: int
+
+    def __post_init__(self) -> None:
+        check_choice("network", self.kind, NETWORK_KINDS)
+        if not isinstance(self.layers, list | tuple) or not 1 <= len(self.layers) <= MAX_LAYERS:
+            raise InputError(f"layers must list 1 to {MAX_LAYERS} widths, not {shown(self.layers)}")
+        for width in self.layers:
+            check_int("a width in layers", width, 1, MAX_WIDTH)
+        check_int("play_width", self.play_width, 1, MAX_WIDTH)
+
+
+def save_checkpoint(folder: Path, game: Game, network: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+    """The description never changes within a run, so the pair of files is whole at every moment."""
+    path = folder / DESCRIPTION
+    write_tensors(path.with_suffix(".safetensors"), arrays)
+    write_json(path, {**stamp("checkpoint", VERSION), **game.describe(), "network": dict(network)})
+
+
+def description_of(path: Path) -> Path:
+    """The JSON file of the checkpoint that a folder, or either of its files, names."""
+    if path.is_dir():
+        if not (path / DESCRIPTION).is_file():
+            raise InputError(f"{path} holds no {DESCRIPTION}, so it is not an agent")
+        return path / DESCRIPTION
+    if path.suffix not in (".json", ".safetensors"):
+        raise InputError(
+            f"{path} is not a checkpoint (a .json and a .safetensors file); pickles, SB3's .zip among them, "
+            "are never opened: load the model yourself and pass it to taran_rl.agents.from_sb3"
+        )
+    return path.with_suffix(".json")
+
+
+def load_checkpoint(path: Path, game: Game) -> Policy:
+    description = description_of(path)
+    document = read_document(description, "checkpoint", VERSION)
+    with reading(description):
+        made_for = stored_game(document)
+        if not made_for.fits(game):
+            raise InputError(f"{description} is for the game {made_for}, not {game}; pass its game and rules")
+    arrays, _ = read_tensors(description.with_suffix(".safetensors"))
+    with reading(description):
+        network = Network(**document["network"])
+        from taran_rl.agents._networks import ActorLogits, TorchAgent, build_policy  # imports torch
+
+        return TorchAgent(ActorLogits(build_policy(network, game, arrays)))

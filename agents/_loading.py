@@ -1,0 +1,140 @@
+"""From a spec to an agent."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError, shown, unknown
+from taran_rl.agents._builtins import BUILT_IN, built_in
+from taran_rl.agents._checkpoint import load_checkpoint
+from taran_rl.agents._compiled import one_hot
+from taran_rl.agents._plugins import describe_failure, load_plugin
+from taran_rl.envs._catalogue import make_game
+from taran_rl.envs._game import Game
+from taran_rl.envs._policy import Policy, Shortcut, ask, name_of
+from taran_rl.envs._taran import Taran
+from taran_rl.envs._view import view_of
+
+Spec = str | os.PathLike[str] | Policy
+GREEDY = "@greedy"
+
+
+class Agent:
+    """A policy that knows its spec and its game, and checks what it is given."""
+
+    def __init__(self, spec: str, game: Game, policy: Policy) -> None:
+        self.spec, self._game, self._policy = spec, game, policy
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """[N, D], [N, A] -> probabilities [N, A]"""
+        game = self._game
+        observations, masks = np.require(observations, np.float32, ("C", "W")), np.require(masks, np.int8, ("C", "W"))
+        if observations.shape[1:] != (game.observation_size,) or masks.shape != (len(observations), game.actions):
+            raise InputError(
+                f"agent {self.spec} plays {game.name}: it takes observations [N, {game.observation_size}] "
+                f"and masks [N, {game.actions}], not {list(observations.shape)} and {list(masks.shape)}"
+            )
+        return self._policy(observations, masks)
+
+    @property
+    def _shortcut(self) -> Shortcut | None:
+        return getattr(self._policy, "_shortcut", None)
+
+    def __repr__(self) -> str:
+        return f"<agent {self.spec} for {self._game.name}>"
+
+
+def load(spec: Spec, game: str = "taran", **rules: Any) -> Policy:
+    """The agent that `spec` names, for a game and its rules.
+
+    A spec is a built-in name, a checkpoint or run folder, "file.py:name" or "module:name", with
+    "@greedy" after it for the likeliest action; or a policy itself.
+    """
+    return load_for(spec, make_game(game, rules))
+
+
+def load_for(spec: Spec, game: Game) -> Agent:
+    if isinstance(spec, Agent):
+        if not spec._game.fits(game):
+            raise InputError(f"agent {spec.spec} was loaded for {spec._game}, not {game}")
+        return spec
+    if callable(spec):
+        return Agent(name_of(spec), game, _Guarded(name_of(spec), game, spec))
+    if not isinstance(spec, str | os.PathLike):
+        raise InputError(f"an agent is a spec or a callable, not {shown(spec)}")
+    text = os.fspath(spec)
+    if text.endswith(GREEDY):
+        return Agent(text, game, _Greedy(load_for(text.removesuffix(GREEDY), game)))
+    kind = kind_of_spec(text)
+    if kind == "built-in":
+        return Agent(text, game, built_in(text, game))
+    if kind == "checkpoint":
+        return Agent(text, game, load_checkpoint(Path(text).expanduser(), game))
+    return Agent(text, game, _Plugin(text, game))
+
+
+def kind_of_spec(text: str) -> str:
+    """One of "built-in", "checkpoint" and "plug-in", for a spec without "@greedy"."""
+    if text in BUILT_IN:
+        return "built-in"
+    if text and os.path.exists(os.path.expanduser(text)) and not text.endswith(".py"):
+        return "checkpoint"
+    if ":" in text:
+        return "plug-in"
+    others = "or a run folder, a checkpoint, file.py:name or module:name, each with an optional @greedy"
+    raise InputError(f"{unknown('agent', text, BUILT_IN)}; {others}")
+
+
+class _Greedy:
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return one_hot(ask(self._agent, observations, masks).argmax(axis=1), masks)
+
+
+class _Guarded:
+    """A user's policy. If it raises, the error names it, the place in its file, and the position."""
+
+    def __init__(self, spec: str, game: Game, policy: Any) -> None:
+        self._spec, self._game = spec, game
+        self._policy = policy._for_game(game) if hasattr(policy, "_for_game") else policy
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        try:
+            return self._policy(observations, masks)
+        except (Exception, SystemExit) as error:
+            position = getattr(error, "taran_position", None) or self._failing_position(observations, masks)
+            where = f"; the position: {position}" if position else ""
+            raise InputError(f"agent {self._spec} failed: {describe_failure(error)}{where}") from error
+
+    def _failing_position(self, observations: np.ndarray, masks: np.ndarray) -> str | None:
+        """Halve the batch down to a row that fails alone."""
+        if not isinstance(self._game, Taran) or not len(masks):
+            return None
+        while len(masks) > 1:
+            half = len(masks) // 2
+            rows = slice(half) if self._fails(observations[:half], masks[:half]) else slice(half, None)
+            observations, masks = observations[rows], masks[rows]
+        try:
+            return str(view_of(self._game, observations[0])) if self._fails(observations, masks) else None
+        except InputError:  # the policy wrote over the observation
+            return None
+
+    def _fails(self, observations: np.ndarray, masks: np.ndarray) -> bool:
+        try:
+            self._policy(observations.copy(), masks.copy())
+        except (Exception, SystemExit):
+            return True
+        return False
+
+
+class _Plugin(_Guarded):
+    def __init__(self, spec: str, game: Game) -> None:
+        super().__init__(spec, game, load_plugin(spec))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process cannot import the file by a module name, so it loads the spec again."""
+        return _Plugin, (self._spec, self._game)

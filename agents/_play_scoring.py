@@ -1,0 +1,89 @@
+"""A policy for `MaskablePPO` that scores each play from the cards played and kept."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import nn
+
+from taran_rl._common.errors import InputError
+from taran_rl.agents._distribution import MASKED, LeanCategorical
+from taran_rl.agents._play_features import PLAY_FEATURES, describe, position_size
+from taran_rl.envs._catalogue import make_taran
+from taran_rl.envs._taran import Taran
+from taran_rl.envs._taran_rules import ACTIONS
+
+
+class PlayScorer(nn.Module):
+    """One small network judges every play; the position sets its thresholds and output weights.
+
+    It stands where SB3 has its `MlpExtractor`, and its actor's output is already the logits.
+    """
+
+    def __init__(self, game: Taran, layers: Sequence[int], play_width: int) -> None:
+        super().__init__()
+        self.rules, self.latent_dim_pi, self.latent_dim_vf = game.rules, ACTIONS, layers[-1]
+        sizes = itertools.pairwise([position_size(game.observation_size), *layers])
+        self.position = nn.Sequential(*(part for size in sizes for part in (nn.Linear(*size), nn.ReLU(inplace=True))))
+        self.play = nn.Linear(PLAY_FEATURES, play_width, bias=False)
+        self.thresholds, self.weights = nn.Linear(layers[-1], play_width), nn.Linear(layers[-1], play_width)
+        for layer in list(self.position)[::2]:
+            nn.init.kaiming_normal_(layer.get_parameter("weight"), nonlinearity="relu")
+        nn.init.normal_(self.play.weight, std=0.5)
+        nn.init.zeros_(self.weights.weight)  # so play begins uniform
+        nn.init.zeros_(self.weights.bias)
+
+    def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        arrays = describe(np.ascontiguousarray(observations.detach().cpu().numpy()), self.rules)
+        positions, plays, places = (torch.from_numpy(array).to(observations.device) for array in arrays)
+        position, rows = self.position(positions), places // ACTIONS
+        hidden = self.thresholds(position).index_select(0, rows).addmm_(plays, self.play.weight.T).relu_()
+        scores = (hidden * self.weights(position).index_select(0, rows)).sum(dim=1)
+        logits = scores.new_full((len(positions) * ACTIONS,), MASKED).scatter(0, places, scores)
+        return logits.view(-1, ACTIONS), position
+
+    def forward_actor(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.forward(observations)[0]
+
+    def forward_critic(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.forward(observations)[1]
+
+
+class PlayScoringPolicy(MaskableActorCriticPolicy):
+    """Use as `MaskablePPO(PlayScoringPolicy, env, policy_kwargs={"game": "mini", "rules": {...}})`.
+
+    `game` and `rules` must be the environment's. `net_arch` lists the widths of the layers that read
+    the position, and `play_width` is the width of the layer that reads a play.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Space,
+        lr_schedule: Schedule,
+        game: str = "taran",
+        rules: Mapping[str, Any] | None = None,
+        net_arch: Sequence[int] = (64, 64),
+        play_width: int = 32,
+        **optimizer: Any,
+    ) -> None:
+        self._game, self._layers, self._play_width = make_taran(game, rules), list(net_arch), play_width
+        if observation_space.shape != (self._game.observation_size,):
+            raise InputError(
+                f"the env's observations are not those of {self._game}; name its game and rules in policy_kwargs"
+            )
+        super().__init__(observation_space, action_space, lr_schedule, self._layers, **optimizer)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.mlp_extractor = PlayScorer(self._game, self._layers, self._play_width)  # type: ignore[assignment]
+        self.action_net, self.value_net = nn.Identity(), nn.Linear(self._layers[-1], 1)
+        self.action_dist = LeanCategorical(ACTIONS)
+        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | self._game.describe() | {"play_width": self._play_width}

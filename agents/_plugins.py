@@ -1,0 +1,75 @@
+"""Users' own code, named as `file.py:name` or `module:name`."""
+
+import importlib
+import importlib.util
+import os
+import sys
+import sysconfig
+import traceback
+import zlib
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from taran_rl._common.errors import InputError, unknown
+
+_NOT_THE_USERS = (
+    "<",
+    *(str(Path(__file__).parents[1] / name) + os.sep for name in ("agents", "envs", "eval", "train", "common", "cli")),
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+)
+
+
+def load_plugin(spec: str) -> Any:
+    source, _, name = spec.rpartition(":")
+    try:
+        module = _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{spec} failed to import: {describe_failure(error)}") from error
+    if not hasattr(module, name):
+        own = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
+        raise unknown(f"name in {source}:", name, own)
+    found = getattr(module, name)
+    if not callable(found) or isinstance(found, type):
+        raise InputError(f"{spec} must be a function or a callable object, not a {type(found).__name__}")
+    return found
+
+
+def describe_failure(error: BaseException) -> str:
+    """An error, with the last place in the user's own code that it passed."""
+    if isinstance(error, SyntaxError):
+        return f"SyntaxError: {error.msg} ({error.filename}, line {error.lineno})"
+    text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_NOT_THE_USERS)]
+    return f"{text} ({frames[-1].filename}, line {frames[-1].lineno})" if frames else text
+
+
+def _import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise InputError(f"there is no file {path}")
+    path = path.resolve()
+    source = path.read_bytes()
+    # Named by its content too, so that an edited file is read again, and an unchanged one only once.
+    name = f"_taran_plugin_{zlib.crc32(os.fsencode(path) + source):08x}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None
+        _allow_imports_from(path.parent)
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _import_module(name: str) -> ModuleType:
+    _allow_imports_from(Path.cwd())
+    return importlib.import_module(name)
+
+
+def _allow_imports_from(folder: Path) -> None:
+    """Last on the path, so that a stray file there cannot stand in for a library."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

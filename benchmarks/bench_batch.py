@@ -1,0 +1,72 @@
+"""Decisions a second with random legal actions, each with its observation and mask.
+
+Both sides pick actions in compiled code, deal finished games anew, and get their best batch size.
+"""
+
+from collections.abc import Iterator
+
+import jax
+import numba
+import numpy as np
+import pgx
+from pgx.experimental import auto_reset
+from timing import Work, compare, fastest, side_by_side
+
+from taran_rl.envs import make_batch
+
+SIZES = (256, 1024, 4096, 16384)
+STEPS = 32
+
+
+@numba.njit
+def pick(masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    actions, offered = np.empty(len(masks), np.int64), np.empty(masks.shape[1] + 1, np.int64)
+    for row in range(len(masks)):
+        count = np.uint64(0)
+        for action in range(masks.shape[1]):
+            offered[count] = action
+            count += np.uint64(masks[row, action])
+        actions[row] = offered[int(uniforms[row] * count)]
+    return actions
+
+
+def ours(size: int) -> Work:
+    batch, rng = make_batch("taran", size, seed=0), np.random.default_rng(0)
+
+    def work() -> int:
+        for _ in range(STEPS):
+            _, masks, _ = batch.observe()
+            batch.step(pick(masks, rng.random(size)))
+        return STEPS * size
+
+    return work
+
+
+def leduc(size: int, generator: str) -> Work:
+    env = pgx.make("leduc_holdem")
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    def advance(state: pgx.State, key: jax.Array) -> tuple[pgx.State, None]:
+        choice, chance = jax.random.split(key)
+        weights = (1 + jax.random.uniform(choice, state.legal_action_mask.shape)) * state.legal_action_mask
+        return step(state, weights.argmax(axis=1), jax.random.split(chance, size)), None
+
+    run = jax.jit(lambda state, key: jax.lax.scan(advance, state, jax.random.split(key, STEPS))[0])
+    key = jax.random.key(0, impl=generator)
+    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, size))
+
+    def work() -> int:
+        nonlocal state, key
+        key, now = jax.random.split(key)
+        state = jax.block_until_ready(run(state, now))
+        return STEPS * size
+
+    return work
+
+
+def measure() -> Iterator[bool]:
+    our_name, our_work = fastest({f"{size} games": ours(size) for size in SIZES})
+    generators = ("threefry2x32", "unsafe_rbg")
+    peer_name, peer_work = fastest({f"{size} games, {g}": leduc(size, g) for size in SIZES for g in generators})
+    our_rate, peer_rate = side_by_side(our_work, peer_work)
+    yield compare(f"batch decisions ({our_name})", our_rate, f"Pgx's Leduc ({peer_name})", peer_rate, 4)

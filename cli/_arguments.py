@@ -1,0 +1,54 @@
+"""The options that every command takes."""
+
+import argparse
+from typing import Any
+
+from taran_rl._common.errors import InputError
+
+SPEC_HELP = "a built-in name, a run folder, a checkpoint, file.py:name or module:name; add @greedy for no sampling"
+
+
+def add_common(parser: argparse.ArgumentParser) -> None:
+    common = parser.add_argument_group("options of every command")
+    common.add_argument("--game", metavar="taran|mini|war", help="default: taran")
+    common.add_argument("--rule", action="append", default=[], metavar="KEY=VALUE", help="a rule option; repeatable")
+    common.add_argument("--seed", type=int, help="default: 0")
+    common.add_argument("--json", action="store_true", help="print one JSON document")
+    common.add_argument("--quiet", action="store_true", help="show no progress")
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--workers", type=int, default=1, help="processes to use; the result stays the same")
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the named options that the user set, so that the library's defaults hold for the rest."""
+    return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
+
+
+def parse_rules(options: argparse.Namespace) -> dict[str, Any]:
+    rules: dict[str, Any] = {}
+    for text in options.rule:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise InputError(f"--rule takes KEY=VALUE, such as tie=defender, not {text!r}")
+        try:
+            rules[key] = int(value)
+        except ValueError:
+            rules[key] = value
+    return rules
+
+
+def setting(options: argparse.Namespace, default_game: str = "taran") -> dict[str, Any]:
+    """The game, its rules, the seed and `progress`, as keyword arguments."""
+    from taran_rl.envs._catalogue import make_game
+
+    game = make_game(default_game if options.game is None else options.game, parse_rules(options))
+    return {"game": game.name, **game.options, **given(options, "seed"), "progress": not options.quiet}
+
+
+def refuse(options: argparse.Namespace, reason: str, *names: str) -> None:
+    """A common option that a command cannot honour is an error, never ignored."""
+    for name in names:
+        if getattr(options, name) not in (None, []):
+            raise InputError(f"--{name} does not apply here: {reason}")

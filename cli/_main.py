@@ -1,0 +1,75 @@
+"""Parses the command line, runs a command, and turns a user's mistake into one line."""
+
+import argparse
+import contextlib
+import importlib
+import json
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.text import printable
+from taran_rl.cli._arguments import add_common
+
+COMMANDS = ("train", "match")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
+        from importlib.metadata import version
+
+        print("taran-rl", version("taran-rl"))
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="taran", description="Train, compare and play agents for Taran and War.", allow_abbrev=False)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = importlib.import_module(f"taran_rl.cli._{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
+        module.add_arguments(command)
+        add_common(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
+    # Small networks gain nothing from threads, and lose much when runs share a machine.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    try:
+        options = _parser().parse_args(arguments)
+        # A plug-in's prints must not spoil the one document on standard output.
+        with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
+            outcome = options.run(options)
+        lines = [json.dumps(outcome.document, indent=2)] if options.json else map(printable, outcome.lines)
+        encoding = sys.stdout.encoding or "utf-8"
+        print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        return int(outcome.exit_code)
+    except InputError as error:
+        return _complain(f"error: {error}", 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _complain(f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""), 1)
+    except MemoryError:
+        return _complain("error: out of memory; ask for fewer games, envs or layers", 1)
+    except KeyboardInterrupt as stop:
+        return _complain(str(stop) or "interrupted", getattr(stop, "exit_code", 130))
+
+
+def _complain(message: str, exit_code: int = 0) -> Any:
+    print(f"taran: {printable(message)}", file=sys.stderr)
+    return exit_code

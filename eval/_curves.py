@@ -1,0 +1,28 @@
+"""A run's learning curve, as `curve.json`."""
+
+from pathlib import Path
+from typing import Any
+
+from taran_rl._common.files import read_document, reading, stamp, write_json
+
+VERSION = 1
+CURVE = "curve.json"
+# {"steps": int, "scores": {opponent: score}}, and perhaps "exploitability"
+Point = dict[str, Any]
+
+
+def write_curve(folder: Path, points: list[Point]) -> None:
+    write_json(folder / CURVE, {**stamp("curve", VERSION), "points": points})
+
+
+def read_curve(folder: Path) -> list[Point]:
+    """No points, if the folder is not a run."""
+    if not (folder / CURVE).is_file():
+        return []
+    document = read_document(folder / CURVE, "curve", VERSION)
+    with reading(folder / CURVE):
+        return [
+            {"steps": int(point["steps"]), "scores": {name: float(score) for name, score in point["scores"].items()}}
+            | ({"exploitability": float(point["exploitability"])} if "exploitability" in point else {})
+            for point in document["points"]
+        ]

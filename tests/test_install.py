@@ -1,0 +1,46 @@
+"""The package works outside the checkout, as a wheel and from a git URL."""
+
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+from helpers import ROOT, TINY_RUN, write_toml
+
+pytestmark = pytest.mark.slow
+
+
+def run(*command, cwd):
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_trains_and_plays_when_installed(source, tmp_path):
+    requirement = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
+        (requirement,) = tmp_path.glob("*.whl")
+    home = tmp_path / "venv"
+    venv.create(home, with_pip=True)
+    run(home / "bin/pip", "install", "--no-deps", requirement, cwd=tmp_path)
+    # The dependencies are borrowed. A path file brings a folder's packages, but not its editable installs.
+    (packages,) = home.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    where = run(home / "bin/python", "-c", "import taran_rl.envs as e; print(e.__file__)", cwd=tmp_path)
+    assert where.startswith(str(packages))
+    assert not {"envs", "agents", "eval", "train", "tests", "cli"} & {path.name for path in packages.iterdir()}
+
+    write_toml(tmp_path / "tiny.toml", **TINY_RUN)
+    run(home / "bin/taran", "train", "--out", "run", "--config", "tiny.toml", cwd=tmp_path)
+    assert (
+        json.loads(run(home / "bin/taran", "match", "run", "bait", "--games", 20, "--json", cwd=tmp_path))["games"]
+        == 20
+    )

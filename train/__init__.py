@@ -1,0 +1,19 @@
+"""Training, on Stable-Baselines3."""
+
+from typing import TYPE_CHECKING, Any
+
+from taran_rl.train._training import TrainResult, train
+
+if TYPE_CHECKING:
+    from taran_rl.train._vec_env import make_vec_env
+
+__all__ = ["TrainResult", "make_vec_env", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    """Torch takes seconds to import, so what needs it waits until it is asked for."""
+    if name == "make_vec_env":
+        from taran_rl.train._vec_env import make_vec_env
+
+        return make_vec_env
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,160 @@
+"""Every setting of a training run."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, check_number, check_seed, shown
+from taran_rl.agents._checkpoint import NETWORK_KINDS, Network
+from taran_rl.agents._opponents import weighted
+from taran_rl.envs._catalogue import make_game
+from taran_rl.envs._game import Game
+
+SELF, LEAGUE = "self", "league"
+MAX_STEPS, MAX_ROLLOUT = 10**12, 2**22
+# These change nothing that has been learnt, so a resumed run may have other values.
+FREE_ON_RESUME = ("steps", "device", "threads", "eval_every", "eval_games", "eval_opponents")
+
+_WHOLE_NUMBERS = {
+    "steps": (1, MAX_STEPS),
+    "threads": (1, 1024),
+    "n_envs": (1, MAX_ROLLOUT),
+    "n_steps": (1, MAX_ROLLOUT),
+    "batch_size": (2, MAX_ROLLOUT),
+    "n_epochs": (1, 1000),
+    "decay_steps": (0, MAX_STEPS),
+    "snapshot_every": (1, MAX_STEPS),
+    "snapshots": (1, 64),
+    "eval_every": (0, MAX_STEPS),
+    "eval_games": (1, 10**8),
+}
+_REAL_NUMBERS = {
+    "learning_rate": (0, 1),
+    "gamma": (0, 1),
+    "gae_lambda": (0, 1),
+    "clip_range": (1e-3, 10),
+    "ent_coef": (0, 100),
+    "averaging": (0, 1),
+}
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    """docs/training.md describes each key. No schedule depends on `steps`, so any run can be extended."""
+
+    game: str = "taran"
+    rules: dict[str, Any] = field(default_factory=dict)
+    opponent: Any = field(default_factory=lambda: {"random": 1, "highest": 1, "thrifty": 2, "bait": 2})
+    steps: int = 1_000_000
+    seed: int = 0
+    device: str = "cpu"
+    threads: int = 1
+
+    network: str = "auto"
+    layers: tuple[int, ...] = (64, 64)
+    play_width: int = 32
+
+    n_envs: int = 1024
+    n_steps: int = 16
+    batch_size: int = 2048
+    n_epochs: int = 2
+    learning_rate: float = 4e-3
+    decay_steps: int = 2_000_000
+    gamma: float = 1.0
+    gae_lambda: float = 0.6
+    clip_range: float = 0.2
+    ent_coef: float = 0.02
+    averaging: float = 0.1
+
+    snapshot_every: int = 500_000
+    snapshots: int = 8
+
+    eval_every: int = 250_000
+    eval_games: int = 2000
+    eval_opponents: tuple[str, ...] = ("random", "highest", "thrifty", "bait")
+
+    def __post_init__(self) -> None:
+        """Check every value, and spell out what was left to a default."""
+        checked: dict[str, Any] = {
+            key: check_int(key, getattr(self, key), *span) for key, span in _WHOLE_NUMBERS.items()
+        }
+        checked |= {key: check_number(key, getattr(self, key), *span) for key, span in _REAL_NUMBERS.items()}
+        game = make_game(self.game, self.rules)
+        kind = check_choice("network", self.network, ("auto", *NETWORK_KINDS))
+        if kind == "auto":
+            kind = "plays" if game.family == "taran" else "mlp"
+        elif kind == "plays" and game.family != "taran":
+            raise InputError(f'{self.game} has no plays to score; use network = "mlp"')
+        Network(kind, self.layers, self.play_width)
+        if not isinstance(self.device, str):
+            raise InputError(f'device must be a name such as "cpu", "cuda" or "auto", not {shown(self.device)}')
+        if not isinstance(self.eval_opponents, list | tuple):
+            raise InputError(f"eval_opponents must be a list of agent specs, not {shown(self.eval_opponents)}")
+        self._check_rollout()
+        checked |= {
+            "rules": game.options,
+            "network": kind,
+            "seed": check_seed(self.seed),
+            "layers": tuple(map(int, self.layers)),
+            "opponent": _check_opponent(self.opponent),
+            "eval_opponents": tuple(_check_spec("eval_opponents", spec) for spec in self.eval_opponents),
+        }
+        for key, value in checked.items():
+            object.__setattr__(self, key, value)
+
+    def _check_rollout(self) -> None:
+        check_int("n_envs × n_steps", self.rollout, 2, MAX_ROLLOUT)
+        if self.rollout % self.batch_size == 1:
+            raise InputError("batch_size would leave a last batch of one step; make it divide n_envs × n_steps")
+
+    @property
+    def rollout(self) -> int:
+        """The steps between updates."""
+        return self.n_envs * self.n_steps
+
+    def make_game(self) -> Game:
+        return make_game(self.game, self.rules)
+
+    def make_network(self) -> Network:
+        return Network(self.network, self.layers, self.play_width)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON has it, with lists for tuples."""
+        values = dataclasses.asdict(self)
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}
+
+
+KEYS = tuple(item.name for item in dataclasses.fields(TrainConfig))
+
+
+def make_config(*layers: Mapping[str, Any]) -> TrainConfig:
+    """A config from settings, of which later ones win. Rules merge key by key, within one game."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        check_keys("config key", layer, KEYS)
+        earlier = merged.get("rules", {})
+        merged |= layer
+        if isinstance(earlier, Mapping) and isinstance(layer.get("rules"), Mapping):
+            merged["rules"] = {**earlier, **layer["rules"]}
+    return TrainConfig(**merged)
+
+
+def _check_spec(key: str, spec: Any) -> str:
+    if not isinstance(spec, str | os.PathLike):
+        raise InputError(f"{key} takes agent specs, as text that the run can store, not {shown(spec)}")
+    return os.fspath(spec)
+
+
+def _check_opponent(opponent: Any) -> Any:
+    specs, weights = weighted(opponent)
+    mix: dict[str, float] = {}
+    for spec, weight in zip(specs, weights, strict=True):
+        name = _check_spec("opponent", spec)
+        mix[name] = mix.get(name, 0) + weight
+    if len(mix) == 1:
+        return next(iter(mix))
+    if LEAGUE in mix:
+        raise InputError('"league" chooses its own opponents, so it cannot be part of a mix')
+    return mix

@@ -1,0 +1,141 @@
+"""A training run, from its settings to its folder."""
+
+import contextlib
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.files import StrPath, read_toml, reading
+from taran_rl._common.folders import require_empty, require_same, writing_to
+from taran_rl._common.progress import progress_bar
+from taran_rl._common.signals import Stopped, deferred_signals
+from taran_rl.agents._loading import Agent, load_for
+from taran_rl.agents._opponents import weighted
+from taran_rl.envs._random import Stream
+from taran_rl.eval._curves import Point
+from taran_rl.eval._match import Stopping, check_games, play_match
+from taran_rl.eval._playing import Fixture
+from taran_rl.train import _run_folder as run_folder
+from taran_rl.train._config import FREE_ON_RESUME, LEAGUE, SELF, TrainConfig, make_config
+
+if TYPE_CHECKING:
+    from taran_rl.train._learner import Learner
+
+_SECONDS_BETWEEN_SAVES = 20
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    """`out` is an agent spec. `scores` are the last point of `curve`. `seconds` leaves out earlier runs."""
+
+    out: str
+    steps: int
+    seconds: float
+    scores: dict[str, float]
+    curve: list[Point]
+
+
+def train(
+    out: StrPath, config: StrPath | None = None, *, resume: bool = False, progress: bool = False, **settings: Any
+) -> TrainResult:
+    """Train an agent into the folder `out`.
+
+    `settings` are the keys of docs/training.md, and win over those in the TOML file `config`.
+    With `resume`, the run in `out` goes on, under its own settings.
+    """
+    started, folder = time.monotonic(), Path(out)
+    from_file = read_toml(Path(config)) if config is not None else {}
+    if resume:
+        chosen = _resumed_config(folder, from_file, settings)
+    else:
+        _require_no_run(folder)
+        chosen = _config_from(config, from_file, settings)
+    judges = _load_opponents(chosen)
+    from taran_rl.train._learner import Learner  # torch takes seconds, so bad input is refused first
+
+    learner = Learner(chosen)
+    with writing_to(folder):
+        if not resume:
+            _require_no_run(folder)  # again, now that no other process can be starting one
+        curve = run_folder.restore(folder, learner) if resume else []
+        if learner.steps >= chosen.steps + chosen.rollout:
+            raise InputError(f"{folder} has already trained {learner.steps:,} steps, more than {chosen.steps:,}")
+        run_folder.write_run(folder, chosen)
+        if learner.updates:
+            run_folder.publish(folder, learner, curve)
+        _learn(folder, learner, judges, curve, progress)
+    scores = curve[-1]["scores"] if curve else {}
+    return TrainResult(str(out), learner.steps, time.monotonic() - started, scores, curve)
+
+
+def _config_from(path: StrPath | None, from_file: dict[str, Any], settings: dict[str, Any]) -> TrainConfig:
+    if path is not None:
+        with reading(path):  # on its own first, so that the file's mistakes name the file
+            make_config(from_file, {key: settings[key] for key in ("game",) if key in settings})
+    return make_config(from_file, settings)
+
+
+def _require_no_run(folder: Path) -> None:
+    if (folder / run_folder.RUN).exists():
+        raise InputError(f"{folder} already holds a run; go on with it by --resume, or choose a new folder")
+    require_empty(folder)
+
+
+def _resumed_config(folder: Path, from_file: dict[str, Any], settings: dict[str, Any]) -> TrainConfig:
+    stored = run_folder.read_config(folder).to_dict()
+    require_same(folder, stored, {"game": (from_file | settings).get("game", stored["game"])})
+    chosen = make_config(stored, from_file, settings)
+    fixed = {key: value for key, value in chosen.to_dict().items() if key not in FREE_ON_RESUME}
+    require_same(folder, stored["rules"], fixed.pop("rules"))
+    require_same(folder, stored, fixed)
+    # The stored order of a mix decides which opponent each game draws.
+    return make_config(chosen.to_dict(), {"opponent": stored["opponent"]})
+
+
+def _load_opponents(config: TrainConfig) -> list[Agent]:
+    """Check that every opponent loads, and return those that judge the learner."""
+    game = config.make_game()
+    for spec in weighted(config.opponent)[0]:
+        if spec not in (SELF, LEAGUE):
+            load_for(spec, game)
+    return [load_for(spec, game) for spec in config.eval_opponents]
+
+
+def _learn(folder: Path, learner: "Learner", judges: list[Agent], curve: list[Point], progress: bool) -> None:
+    from torch.utils.tensorboard import SummaryWriter
+
+    config, last_save = learner.config, time.monotonic()
+    with (
+        contextlib.closing(SummaryWriter(str(folder / "tensorboard"), purge_step=learner.steps + 1)) as board,
+        progress_bar("train", config.steps, progress, learner.steps) as report,
+        deferred_signals() as signals,
+    ):
+        while learner.steps < config.steps:
+            before, began = learner.steps, time.monotonic()
+            figures = learner.update()
+            figures["time/fps"] = config.rollout / (time.monotonic() - began)
+            finished = learner.steps >= config.steps
+            if config.eval_every and (finished or learner.steps // config.eval_every > before // config.eval_every):
+                curve.append(evaluate(learner, judges))
+                figures |= {f"eval/{name}": score for name, score in curve[-1]["scores"].items()}
+            for key, value in figures.items():
+                board.add_scalar(key, value, learner.steps)
+            stopping = bool(signals)
+            if finished or stopping or not before or time.monotonic() - last_save >= _SECONDS_BETWEEN_SAVES:
+                run_folder.save(folder, learner, curve)
+                board.flush()
+                last_save = time.monotonic()
+            if stopping and not finished:
+                raise Stopped(f"stopped and saved at {learner.steps:,} steps; go on with --resume", signals[0])
+            scores = curve[-1]["scores"].items() if curve else ()
+            report(min(learner.steps, config.steps), " ".join(f"{name} {score:.3f}" for name, score in scores))
+
+
+def evaluate(learner: "Learner", judges: list[Agent]) -> Point:
+    """Scores on deals that neither training nor a match draws."""
+    config, agent = learner.config, learner.agent()
+    games = Stopping(check_games(config.eval_games))
+    fixtures = {j.spec: Fixture(learner.game, (agent, j), config.seed, stream=Stream.VALIDATION) for j in judges}
+    return {"steps": learner.steps, "scores": {name: play_match(f, games).score for name, f in fixtures.items()}}
