@@ -16,8 +16,9 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/taran train --out $(DEMO)/ppo
-	for baseline in random highest thrifty bait; do $(BIN)/taran match $(DEMO)/ppo $$baseline || exit; done
-	$(BIN)/taran match random random --game war --unpaired
+	$(BIN)/taran tournament $(DEMO)/ppo random highest thrifty bait --name ppo --out $(DEMO)/tournament
+	$(BIN)/taran control --out $(DEMO)/control
+	@echo "Open the report in a browser: $(DEMO)/tournament/report.html"
 
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not slow"

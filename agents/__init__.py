@@ -1,6 +1,22 @@
 """Agents. An agent is a callable: (observations [N, D], masks [N, A]) -> probabilities [N, A]."""
 
+from typing import TYPE_CHECKING, Any
+
 from taran_rl.agents._loading import load
+from taran_rl.agents._models import from_sb3, from_torch
+from taran_rl.agents._strategy import strategy
 from taran_rl.envs._policy import Policy
 
-__all__ = ["Policy", "load"]
+if TYPE_CHECKING:
+    from taran_rl.agents._play_scoring import PlayScoringPolicy
+
+__all__ = ["PlayScoringPolicy", "Policy", "from_sb3", "from_torch", "load", "strategy"]
+
+
+def __getattr__(name: str) -> Any:
+    """Torch takes seconds to import, so what needs it waits until it is asked for."""
+    if name == "PlayScoringPolicy":
+        from taran_rl.agents._play_scoring import PlayScoringPolicy
+
+        return PlayScoringPolicy
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -94,6 +94,15 @@ class _Greedy:
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         return one_hot(ask(self._agent, observations, masks).argmax(axis=1), masks)
 
+    @property
+    def _shortcut(self) -> Shortcut | None:
+        inner = self._agent._shortcut
+        return inner and Shortcut(lambda *both: _likeliest(inner.answer(*both)), inner.glances)
+
+
+def _likeliest(answer: np.ndarray) -> np.ndarray:
+    return answer if answer.ndim == 1 else answer.argmax(axis=1)
+
 
 class _Guarded:
     """A user's policy. If it raises, the error names it, the place in its file, and the position."""

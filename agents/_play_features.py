@@ -14,7 +14,7 @@ from taran_rl.agents._odds import set_odds, strike_chance
 from taran_rl.envs import _taran_observation as layout
 from taran_rl.envs import _taran_reading as reading
 from taran_rl.envs import _taran_rules as taran
-from taran_rl.envs._taran_rules import ACTIONS, OFFERS, PLAY, SLOTS, STRIKE, SUM_SHIFT, TRUMP_BITS, Rules
+from taran_rl.envs._taran_rules import ACTIONS, OFFERS, PLAY, SLOTS, STRIKE, TRUMP_BITS, Rules
 
 PLAY_FEATURES = 16
 _STRIKE_CHANCE, _WINS, _ENDING = 0, 1, 2
@@ -75,12 +75,16 @@ def _describe_unseen(observation: np.ndarray, rules: Rules, odds: np.ndarray, ou
 
 @kernel
 def _describe_course(observation: np.ndarray, attack: Any, rules: Rules, out: np.ndarray) -> None:
-    """The score, the attack, the last two tricks, and the observation itself."""
+    """The score, the attack, the last two tricks, and the observation itself.
+
+    Once both hands are known the history can tell nothing, and is left out. An exact best response
+    may then ask about each ending once, not once for every way to reach it.
+    """
     done = reading.tricks_done(observation, rules)
     lead = reading.tricks(observation, 0, rules) - reading.tricks(observation, 1, rules)
     out[3], out[4], out[5] = lead / 2, lead / (rules.tricks - done), rules.tricks - done <= 2
     out[6], out[7] = (_centred_sum(attack, rules) if attack else 0), attack >= STRIKE
-    for back in range(min(done, 2)):
+    for back in range(0 if out[5] else min(done, 2)):
         trick, at = done - 1 - back, 8 + 6 * back
         mine, theirs = (reading.played(observation, 0, trick, rules), reading.played(observation, 1, trick, rules))
         their_cards = layout.plays_at(1, rules) + PLAY * trick
@@ -89,7 +93,7 @@ def _describe_course(observation: np.ndarray, attack: Any, rules: Rules, out: np
         out[at + 4], out[at + 5] = (2 * observation[their_cards] - 1, 2 * observation[their_cards + PLAY - 1] - 1)
     for index in range(layout.STRENGTH_AT):
         out[_SUMMARY + index] = observation[index]
-    for index in range(layout.HELD_AT, len(observation)):
+    for index in range(layout.HELD_AT, layout.attacked_at(rules) if out[5] else len(observation)):
         out[_SUMMARY + index - _PER_PLAY_SLICES] = observation[index]
 
 
@@ -122,7 +126,7 @@ def _describe_play(hand: Any, action: int, attack: Any, likely_best: float, odds
     scale = 1 / rules.ranks
     wins = attack > 0 and taran.beats(play, attack, rules)
     has_pair = (low == middle) | (middle == high)
-    margin = (((play & (STRIKE - 1)) >> SUM_SHIFT) - likely_best) * 2 * scale
+    margin = (taran.parts_of(play)[1] - likely_best) * 2 * scale
     out[_STRIKE_CHANCE], out[_ENDING] = 2 * strike_chance(low, middle, high, odds), 0
     out[_WINS] = 2 * wins - 1 if attack else 0
     out[3] = 0 if attack else 1 if play >= STRIKE else min(max(margin, -1), 1)
@@ -145,4 +149,4 @@ def _describe_best(plays: np.ndarray, out: np.ndarray) -> None:
 
 @inlined
 def _centred_sum(strength: Any, rules: Rules) -> float:
-    return (((strength & (STRIKE - 1)) >> SUM_SHIFT) - 1.5 * (rules.ranks + 1)) * (1.2 / rules.ranks)
+    return (taran.parts_of(strength)[1] - 1.5 * (rules.ranks + 1)) * (1.2 / rules.ranks)

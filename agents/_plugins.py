@@ -20,12 +20,16 @@ _NOT_THE_USERS = (
 )
 
 
-def load_plugin(spec: str) -> Any:
-    source, _, name = spec.rpartition(":")
+def plugin_module(spec: str) -> ModuleType:
+    source = spec.rpartition(":")[0]
     try:
-        module = _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
+        return _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
     except (Exception, SystemExit) as error:
         raise InputError(f"{spec} failed to import: {describe_failure(error)}") from error
+
+
+def load_plugin(spec: str) -> Any:
+    module, (source, _, name) = plugin_module(spec), spec.rpartition(":")
     if not hasattr(module, name):
         own = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
         raise unknown(f"name in {source}:", name, own)

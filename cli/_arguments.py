@@ -1,6 +1,8 @@
 """The options that every command takes."""
 
 import argparse
+import itertools
+from pathlib import Path
 from typing import Any
 
 from taran_rl._common.errors import InputError
@@ -45,6 +47,11 @@ def setting(options: argparse.Namespace, default_game: str = "taran") -> dict[st
 
     game = make_game(default_game if options.game is None else options.game, parse_rules(options))
     return {"game": game.name, **game.options, **given(options, "seed"), "progress": not options.quiet}
+
+
+def new_folder(name: str) -> Path:
+    """The first of runs/name-1, runs/name-2, ... that is free."""
+    return next(path for number in itertools.count(1) if not (path := Path("runs", f"{name}-{number}")).exists())
 
 
 def refuse(options: argparse.Namespace, reason: str, *names: str) -> None:

@@ -1,14 +1,17 @@
 """Atomic writes, and tolerant, bounded reads of the files that users keep."""
 
 import contextlib
+import csv
+import io
 import json
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 from taran_rl._common.errors import InputError, shown
+from taran_rl._common.text import printable
 
 StrPath = str | os.PathLike[str]
 MAX_TOML_BYTES = 2**20
@@ -41,6 +44,19 @@ def write_file(path: Path, content: str | bytes) -> None:
 
 def write_json(path: Path, document: Any) -> None:
     write_file(path, json.dumps(document, indent=2, allow_nan=False) + "\n")
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def inert(cell: Any) -> Any:
+        if not isinstance(cell, str):
+            return cell
+        return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(inert, row) for row in (header, *rows))
+    write_file(path, text.getvalue())
 
 
 def read_text(path: Path, limit: int) -> str:

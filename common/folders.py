@@ -8,16 +8,19 @@ from typing import Any
 import filelock
 
 from taran_rl._common.errors import InputError, shown
-from taran_rl._common.files import PARTIAL
+from taran_rl._common.files import PARTIAL, read_document, stamp, write_json
 
 _LOCK = ".lock"
 
 
 @contextlib.contextmanager
-def writing_to(folder: Path) -> Iterator[None]:
-    """Create `folder` and hold its lock, which the system frees if the process dies."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; the output must be a folder")
+def writing_to(folder: Path, kind: str | None = None) -> Iterator[None]:
+    """Create `folder` and hold its lock, which the system frees if the process dies.
+
+    It must be empty, or hold work of this `kind`, as shown by a file `kind.json`.
+    """
+    if not (kind and (folder / f"{kind}.json").is_file()):
+        require_empty(folder)
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / _LOCK)
     try:
@@ -33,11 +36,22 @@ def writing_to(folder: Path) -> Iterator[None]:
 
 
 def require_empty(folder: Path) -> None:
-    if not folder.is_dir():
+    if not folder.exists():
         return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file; the output must be a folder")
     for path in sorted(folder.iterdir()):
         if path.name != _LOCK and not path.name.endswith(PARTIAL):
             raise InputError(f"{folder} is not empty (it holds {path.name}); choose a new folder")
+
+
+def begin_or_go_on(folder: Path, kind: str, version: int, settings: Mapping[str, Any]) -> None:
+    """Store the settings of new work, or check that they are those of the work in `folder`."""
+    path = folder / f"{kind}.json"
+    if path.exists():
+        require_same(folder, read_document(path, kind, version), settings)
+    else:
+        write_json(path, stamp(kind, version) | dict(settings))
 
 
 def require_same(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:

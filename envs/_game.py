@@ -13,6 +13,7 @@ from taran_rl._common.errors import InputError, check_choice, check_keys, shown
 from taran_rl.envs._scene import Scene
 
 Deal = Mapping[str, Any]
+MOVERS = np.empty(0, np.int8)  # as `seats`: the player to move, in each game
 ON_ILLEGAL = ("forfeit", "raise")
 
 
@@ -71,12 +72,12 @@ class Game(abc.ABC):
             self._set_deal(states[row], {**self.read_deal(states[row]), **deal})
 
     def observe(
-        self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, width: int | None = None
+        self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray = MOVERS, width: int | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Fresh observations [N, D] and masks [N, A]. A `width` of `glance` gives only the first columns."""
-        observations = np.empty((len(rows), width or self.observation_size), np.float32)
+        observations = np.zeros((len(rows), width or self.observation_size), np.float32)
         masks = np.empty((len(rows), self.actions), np.int8)
-        self.observe_into(states, rows, seats, observations, masks)
+        self._observe_into(states, rows, seats, observations, masks)
         return observations, masks
 
     def infos(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
@@ -132,7 +133,7 @@ class Game(abc.ABC):
         """The deal of a game that has not begun, as `fix_deal` takes it."""
 
     @abc.abstractmethod
-    def observe_into(
+    def _observe_into(
         self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, observations: np.ndarray, masks: np.ndarray
     ) -> None: ...
 

@@ -2,39 +2,46 @@
 
 import functools
 import importlib.util
+import math
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from taran_rl.envs._scene import Face, Scene, suit_sign
+from taran_rl.envs._scene import Face, Row, Scene, suit_sign
 
-WIDTH, HEIGHT, MARGIN, CARDS_LEFT = 800, 560, 20, 170
+WIDTH, MARGIN, CARDS_LEFT, LINE, GAP = 800, 20, 170, 26, 4
 FELT, CHALK, PAPER, GOLD, BACK = "#17553a", "#f1f5ee", "#fdfdf8", "#ffe08a", "#2b4a8b"
 INKS = ("#1b1b1b", "#c0202c", "#12612c", "#1f56b8", "#7a3db0", "#b85a00", "#00747c", "#6b4a2b")
 
 
 def scene_picture(scene: Scene) -> np.ndarray:
-    """[HEIGHT, WIDTH, 3], uint8"""
-    image = Image.new("RGB", (WIDTH, HEIGHT), FELT)
+    """[height, WIDTH, 3], uint8. Each row has its room reserved, so a game's frames are all one size."""
+    height = 2 * MARGIN + LINE * len(scene.lines) + sum(map(_height, scene.rows))
+    image = Image.new("RGB", (WIDTH, height), FELT)
     pen = ImageDraw.Draw(image)
-    top = MARGIN
-    for line in scene.lines:
-        pen.text((MARGIN, top), line, CHALK, _font(17))
-        top += 26
-    top += 8
+    for index, line in enumerate(scene.lines):
+        pen.text((MARGIN, MARGIN + LINE * index), line, CHALK, _font(17))
+    top = MARGIN + LINE * len(scene.lines) + 2 * GAP
     for row in scene.rows:
-        width, height = (26, 44) if row.small else (54, 76)
+        width, height, per_line = _card_size(row)
         pen.text((MARGIN, top + height // 2), row.label, CHALK, _font(15), anchor="lm")
-        # Long rows wrap once, and then overlap.
-        room = WIDTH - CARDS_LEFT - MARGIN - width
-        per_line = max(room // (width + 4) + 1, (len(row.cards) + 1) // 2)
         for index, card in enumerate(row.cards):
-            line_number, column = divmod(index, per_line)
-            left = CARDS_LEFT + column * min(width + 4, room // (per_line - 1))
-            _draw_card(pen, card, left, top + line_number * (height + 4), width, height)
-        top += (height + 4) * (1 + (len(row.cards) > per_line)) + 8
+            down, across = divmod(index, per_line)
+            _draw_card(pen, card, CARDS_LEFT + across * (width + GAP), top + down * (height + GAP), width, height)
+        top += _height(row)
     return np.array(image)
+
+
+def _card_size(row: Row) -> tuple[int, int, int]:
+    """Width, height, and how many fit on a line."""
+    width, height = (26, 44) if row.small else (54, 76)
+    return width, height, (WIDTH - CARDS_LEFT - MARGIN) // (width + GAP)
+
+
+def _height(row: Row) -> int:
+    _, height, per_line = _card_size(row)
+    return math.ceil(row.room / per_line) * (height + GAP) + 2 * GAP
 
 
 def _draw_card(pen: ImageDraw.ImageDraw, card: Face | None, left: int, top: int, width: int, height: int) -> None:

@@ -57,7 +57,7 @@ def choose(policy: Policy, game: Game, states: np.ndarray, rows: np.ndarray) -> 
     """One action a row, for the player to move, sampled with the game's own key."""
     shortcut: Shortcut | None = getattr(policy, "_shortcut", None)
     width = game.glance if shortcut and shortcut.glances else None
-    observations, masks = game.observe(states, rows, states["player"][rows], width)
+    observations, masks = game.observe(states, rows, width=width)
     answer = shortcut.answer(observations, masks) if shortcut else ask(policy, observations, masks)
     if answer.ndim == 1:
         return answer

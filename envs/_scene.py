@@ -1,5 +1,6 @@
 """A table as one player sees it: what a game hands to the renderers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 AGENTS = ("player_0", "player_1")
@@ -19,8 +20,9 @@ class Face(NamedTuple):
 
 class Row(NamedTuple):
     label: str
-    cards: list[Face | None]  # None lies face down
+    cards: Sequence[Face | None]  # None lies face down
     small: bool = False
+    room: int = 6  # the most cards that it can ever hold
 
 
 class Scene(NamedTuple):

@@ -83,7 +83,9 @@ class Taran(Game):
         pairs = (divmod(int(card), places) for card in cards if card)
         return [(rank, trump if place == places - 1 else place + (place >= trump)) for rank, place in pairs]
 
-    def faces(self, state: Any, cards: Iterable[int]) -> list[Face | None]:
+    def faces(self, state: Any, *groups: Any) -> list[Face]:
+        """The cards of hands or plays, as they are shown."""
+        cards = b"".join(int(group).to_bytes(HAND, "little") for group in groups)
         return [Face(str(rank), suit, suit == int(state["trump"])) for rank, suit in self.named(state, cards)]
 
     def _first_unlawful(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
@@ -92,7 +94,7 @@ class Taran(Game):
     def _move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         return taran.step_rows(states, rows, actions, self.rules)
 
-    def observe_into(
+    def _observe_into(
         self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, observations: np.ndarray, masks: np.ndarray
     ) -> None:
         observation.observe_rows(states, rows, seats, self.rules, observations, masks)
@@ -108,7 +110,7 @@ class Taran(Game):
         left = self.stock(int(state["moves"]) // 2)
         values = np.zeros(self.stock(0))
         for index, card in enumerate(state["deck"][self.cards - left : self.cards]):
-            values[index] = taran.kind_of(card, self.rules) / (2 * self.rules.ranks + 1)
+            values[index] = taran.kinds_of(card, self.rules) / (2 * self.rules.ranks + 1)
         return values
 
     def scene(self, state: Any, seat: int, reveal: bool = False) -> Scene:
@@ -124,15 +126,20 @@ class Taran(Game):
         other_hand = self.faces(state, state["hands"][1 - seat])
         rows = [
             Row(f"{AGENTS[1 - seat]}'s hand", other_hand if reveal else [None] * len(other_hand)),
-            Row("attack", self.faces(state, plays[1 - mover, PLAY * done : PLAY * (done + defending)])),
+            Row("attack", self.faces(state, plays[1 - mover, done]) if defending else []),
             Row(f"{AGENTS[seat]}'s hand", self.faces(state, state["hands"][seat])),
-            Row("last trick", self.faces(state, self.trick_cards(state, done - 1) if done else []), small=True),
-            Row("cards out", self.faces(state, np.sort(plays[:, : PLAY * done], axis=None)), small=True),
+            Row("last trick", self.faces(state, *self.trick_plays(state, done - 1)) if done else [], small=True),
+            Row("cards out", self.faces_out(state), small=True, room=self.cards),
         ]
         return Scene(lines, rows)
 
+    def faces_out(self, state: Any) -> list[Face]:
+        """The cards of the finished tricks, sorted."""
+        faces = self.faces(state, *state["plays"][:, : int(state["moves"]) // 2].flat)
+        return sorted(faces, key=lambda face: (int(face.rank), face.trump, face.suit))
+
     @staticmethod
-    def trick_cards(state: Any, trick: int) -> list[int]:
-        """The attack of a trick, then its defence."""
-        attacker, laid = int(state["attackers"][trick]), state["plays"][:, PLAY * trick : PLAY * (trick + 1)]
-        return [*laid[attacker].tolist(), *laid[1 - attacker].tolist()]
+    def trick_plays(state: Any, trick: int) -> tuple[int, int]:
+        """The attack of a trick, and its defence."""
+        attacker = int(state["attackers"][trick])
+        return state["plays"][attacker, trick], state["plays"][1 - attacker, trick]

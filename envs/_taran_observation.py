@@ -1,6 +1,7 @@
 """Taran's observation, version 0. It is frozen: docs/observations.md describes each slice.
 
 A card's value is its kind over `2 * ranks + 1`, which is (rank + ½ if trump) / (ranks + ½).
+Indices are cast to unsigned where Numba would otherwise test each for a negative value.
 """
 
 from typing import Any
@@ -57,12 +58,13 @@ def observe_rows(
     games: np.ndarray, rows: np.ndarray, seats: np.ndarray, rules: Rules, observations: np.ndarray, masks: np.ndarray
 ) -> None:
     for index, row in enumerate(rows):
-        observe(games[row], np.int64(seats[index]), rules, observations[index], masks[index])
+        seat = seats[index] if len(seats) else games[row].player
+        observe(games[row], np.int64(seat), rules, observations[index], masks[index])
 
 
 @inlined
 def observe(game: State, seat: Any, rules: Rules, out: np.ndarray, mask: np.ndarray) -> None:
-    """An `out` of length GLANCE gets only the slices that fit: the hand and the attack."""
+    """`out` must be all zeros. One of length GLANCE gets only the slices that fit: the hand and the attack."""
     seat &= 1
     kinds = taran.kinds_of(game.hands[seat], rules)
     to_move = (game.player == seat) & (game.end == 0)
@@ -73,14 +75,11 @@ def observe(game: State, seat: Any, rules: Rules, out: np.ndarray, mask: np.ndar
     attack = _write_attack(game, rules, out)
     if len(out) == GLANCE:
         return
-    rest = out[GLANCE:]
-    for index in range(len(rest)):
-        rest[index] = 0
     out[TURN_AT] = to_move & (not taran.is_defending(game))
     out[TURN_AT + 1] = to_move & taran.is_defending(game)
     for side in range(2):
         out[TRICKS_AT + side] = np.float32(game.tricks[seat ^ side]) * np.float32(1 / rules.tricks)
-    _write_counts(game, kinds, rules, out[HELD_AT:], out[unseen_at(rules) :], out[unseen_at(rules) + rules.ranks :])
+    _write_counts(game, kinds, rules, out)
     _write_history(game, seat, rules, out)
     if to_move:
         _write_plays(kinds, attack, rules, out)
@@ -101,7 +100,7 @@ def _write_hand(kinds: Any, rules: Rules, out: np.ndarray) -> None:
 
 
 @inlined
-def _write_counts(game: State, kinds: Any, rules: Rules, held: Any, unseen: Any, unseen_trumps: Any) -> None:
+def _write_counts(game: State, kinds: Any, rules: Rules, out: np.ndarray) -> None:
     for low in range(0, rules.ranks, 8):
         # The hand's tally for eight ranks at once, a byte each, in the form of `shown`.
         tally = 0
@@ -109,38 +108,34 @@ def _write_counts(game: State, kinds: Any, rules: Rules, held: Any, unseen: Any,
             kind = taran.kind_in(kinds, slot)
             place = (kind >> 1) - 1 - low
             tally += (2 + (kind & 1)) * (place >> 3 == 0) << 8 * (place & 7)
-        for rank in range(np.uint64(low), np.uint64(min(low + 8, rules.ranks))):
+        for rank in range(low, min(low + 8, rules.ranks)):
             own, tally = tally & 255, tally >> 8
-            seen = own + np.int64(game.shown[rank])
-            held[rank] = _THIRDS[own >> 1 & 7]
-            unseen[rank] = np.float32(np.int32(rules.suits - (seen >> 1))) * np.float32(1 / rules.suits)
-            unseen_trumps[rank] = _UNSEEN_TRUMP[seen & 1]
+            seen = own + np.int64(game.shown[np.uint64(rank)])
+            out[np.uint64(HELD_AT + rank)] = _THIRDS[own >> 1 & 7]
+            left = np.float32(np.int32(rules.suits - (seen >> 1)))
+            out[np.uint64(unseen_at(rules) + rank)] = left * np.float32(1 / rules.suits)
+            out[np.uint64(unseen_at(rules) + rules.ranks + rank)] = _UNSEEN_TRUMP[seen & 1]
 
 
 @inlined
 def _write_history(game: State, seat: Any, rules: Rules, out: np.ndarray) -> None:
-    attacked, own, other = out[attacked_at(rules) :], out[plays_at(0, rules) :], out[plays_at(1, rules) :]
     for trick in range(taran.current_trick(game) + (taran.is_defending(game) | (game.end == 0))):
-        attacked[trick] = game.attackers[trick] == seat
-        for index in range(PLAY):
-            own[PLAY * trick + index] = _value(taran.kind_of(game.plays[seat, PLAY * trick + index], rules), rules)
-            other[PLAY * trick + index] = _value(
-                taran.kind_of(game.plays[seat ^ 1, PLAY * trick + index], rules), rules
-            )
+        out[np.uint64(attacked_at(rules) + trick)] = game.attackers[trick] == seat
+        both = taran.kinds_of(game.plays[seat, trick] | np.int64(game.plays[seat ^ 1, trick]) << 8 * PLAY, rules)
+        for side in range(2):
+            for slot in range(PLAY):
+                at = np.uint64(plays_at(side, rules) + PLAY * trick + slot)
+                out[at] = _value(taran.kind_in(both, PLAY * side + slot), rules)
 
 
 @inlined
 def _write_attack(game: State, rules: Rules, out: np.ndarray) -> Any:
     """Returns the attack's strength; with none on the table, one that no play beats."""
-    if not taran.is_defending(game):
-        for index in range(PLAY):
-            out[ATTACK_AT + index] = 0
-        return 2 * STRIKE
-    trick = taran.current_trick(game)
-    for index in range(PLAY):
-        card = game.plays[game.attackers[trick], PLAY * trick + index]
-        out[ATTACK_AT + index] = _value(taran.kind_of(card, rules), rules)
-    return taran.laid_strength(game, game.attackers[trick], trick, rules)
+    defending = taran.is_defending(game)
+    kinds = taran.kinds_of(game.plays[~game.player & 1, taran.current_trick(game)], rules) if defending else 0
+    for slot in range(PLAY):
+        out[ATTACK_AT + slot] = _value(taran.kind_in(kinds, slot), rules)
+    return taran.play_strength(kinds) if defending else 2 * STRIKE
 
 
 @inlined

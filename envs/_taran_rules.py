@@ -2,8 +2,8 @@
 
 A *card* is `rank << suit_bits | place`, where `place` counts the plain suits in order and is all
 ones for the trump, so that cards sort by (rank, is trump, suit). A *kind* is `2 * rank + is trump`:
-all that matters about a card. 0 is an empty slot in both. `kinds` is a sorted hand in one integer,
-a byte a slot, which stays in a register.
+all that matters about a card. 0 is an empty slot in both. A hand or a play is one integer,
+a byte a slot with the lowest card first, so that it stays in a register; `kinds` is one of kinds.
 """
 
 import itertools
@@ -19,6 +19,7 @@ MIN_CARDS, MAX_CARDS, MAX_TRICKS = 12, 120, 20
 WINNER, ALTERNATE, LOT = range(3)
 PLAYED_OUT, FORFEIT = 1, 2
 LAST_TRICK_OFFER, NO_OFFER = 32, 33
+_EACH_SLOT = 0x010101010101
 STRIKE, SUM_SHIFT, TRUMP_BITS = 1 << 16, 7, 127
 
 # The slots that each action plays. It keeps those of action `19 - action`.
@@ -33,9 +34,9 @@ STATE = np.dtype(
         ("reward", "i1"),  # player_0's
         ("trump", "u1"),
         ("tricks", "u1", 2),
-        ("hands", "u1", (2, HAND)),
+        ("hands", "i8", 2),
+        ("plays", "i4", (2, MAX_TRICKS)),  # by seat and trick
         ("attackers", "u1", MAX_TRICKS),  # tricks to come hold their lots
-        ("plays", "u1", (2, MAX_TRICKS * PLAY)),  # by seat, in order
         ("shown", "u1", MAX_CARDS),  # for each rank, twice the cards played, plus one if its trump was
         ("deck", "u1", MAX_CARDS),
     ],
@@ -73,28 +74,39 @@ def make_card(rank: int, place: int, rules: Rules) -> int:
 
 
 @inlined
-def kind_of(card: Any, rules: Rules) -> Any:
-    trump_place = (1 << rules.suit_bits) - 1
-    return 2 * (np.int64(card) >> rules.suit_bits) + (np.int64(card) & trump_place == trump_place)
+def kinds_of(cards: Any, rules: Rules) -> Any:
+    """The kinds of up to six cards, all at once. Adding 1 to a trump's place carries out of it."""
+    places = np.int64(cards) & _EACH_SLOT * ((1 << rules.suit_bits) - 1)
+    return (cards - places >> rules.suit_bits - 1) | (places + _EACH_SLOT >> rules.suit_bits & _EACH_SLOT)
 
 
 @inlined
-def card_of(kind: Any, rules: Rules) -> int:
-    """Some card of this kind, for those who reason without suits."""
-    return (kind >> 1) << rules.suit_bits | (kind & 1) * ((1 << rules.suit_bits) - 1)
-
-
-@inlined
-def kinds_of(hand: np.ndarray, rules: Rules) -> Any:
-    kinds = 0
-    for slot in range(HAND):
-        kinds |= kind_of(hand[slot], rules) << 8 * slot
-    return kinds
+def cards_of(kinds: Any, rules: Rules) -> Any:
+    """Some cards of these kinds, for those who reason without suits."""
+    trumps = kinds & _EACH_SLOT
+    return (kinds - trumps << rules.suit_bits - 1) | trumps * ((1 << rules.suit_bits) - 1)
 
 
 @inlined
 def kind_in(kinds: Any, slot: Any) -> Any:
     return kinds >> 8 * slot & 255
+
+
+@inlined
+def pick(hand: Any, action: Any) -> Any:
+    """The three cards, or kinds, that an action plays."""
+    first, second, third = SLOTS[action & 31, 0], SLOTS[action & 31, 1], SLOTS[action & 31, 2]
+    return kind_in(hand, first) | kind_in(hand, second) << 8 | kind_in(hand, third) << 16
+
+
+@inlined
+def with_card(hand: Any, held: int, card: Any) -> Any:
+    """Sort a card in among the `held`, without a branch, since its place cannot be predicted."""
+    below = 0
+    for slot in range(held):
+        below += 8 * (kind_in(hand, slot) < card)
+    lower = hand & (1 << below) - 1
+    return lower | np.int64(card) << below | hand - lower << 8
 
 
 @inlined
@@ -113,9 +125,19 @@ def strength(first: Any, second: Any, third: Any) -> Any:
 
 
 @inlined
+def parts_of(strength: Any) -> tuple[Any, Any, Any]:
+    """Whether it is a strike, the sum of its ranks, and its highest trump (0 for none)."""
+    return strength >= STRIKE, (strength & (STRIKE - 1)) >> SUM_SHIFT, strength & TRUMP_BITS
+
+
+@inlined
+def play_strength(kinds: Any) -> Any:
+    return strength(kind_in(kinds, 0), kind_in(kinds, 1), kind_in(kinds, 2))
+
+
+@inlined
 def action_strength(kinds: Any, action: int) -> Any:
-    slots = SLOTS[action]
-    return strength(kind_in(kinds, slots[0]), kind_in(kinds, slots[1]), kind_in(kinds, slots[2]))
+    return play_strength(pick(kinds, action))
 
 
 @inlined
@@ -173,20 +195,7 @@ def is_defending(game: State) -> Any:
 
 @inlined
 def laid_strength(game: State, seat: Any, trick: int, rules: Rules) -> Any:
-    laid, at = game.plays[seat], PLAY * trick
-    return strength(kind_of(laid[at], rules), kind_of(laid[at + 1], rules), kind_of(laid[at + 2], rules))
-
-
-@inlined
-def take_card(hand: np.ndarray, held: int, card: Any) -> None:
-    """Sort a card in among the first `held`: by arithmetic, since a branch here cannot be predicted."""
-    carried = np.int64(card)
-    for slot in range(held):
-        gap = np.int64(hand[slot]) - carried
-        excess = gap & ~(gap >> 63)
-        hand[slot] -= excess
-        carried += excess
-    hand[held] = carried
+    return play_strength(kinds_of(game.plays[seat & 1, trick], rules))
 
 
 @kernel
@@ -208,38 +217,35 @@ def begin(game: State, rules: Rules) -> None:
     game.moves = game.end = game.reward = 0
     game.player = game.attackers[0]
     for seat in range(2):
-        game.tricks[seat] = 0
+        game.tricks[seat] = hand = 0
         for slot in range(HAND):
-            take_card(game.hands[seat], slot, game.deck[HAND * seat + slot])
-        for index in range(PLAY * rules.tricks):
-            game.plays[seat, index] = 0
+            hand = with_card(hand, slot, game.deck[HAND * seat + slot])
+        game.hands[seat] = hand
+        for trick in range(rules.tricks):
+            game.plays[seat, trick] = 0
     for rank in range(rules.ranks):
         game.shown[rank] = 0
 
 
 @inlined
 def is_lawful(game: State, action: int) -> Any:
-    return game.hands[game.player, SLOTS[action, PLAY - 1]] != 0
+    return (action == 0) | is_full(game.hands[game.player & 1])
 
 
-@kernel
+@inlined
 def move(game: State, action: int, rules: Rules) -> None:
     """Lay three cards for the player to move, and settle the trick if they were the defence."""
-    seat, trick = np.int64(game.player), current_trick(game)
-    hand = game.hands[seat]
-    for index in range(PLAY):
-        card = game.plays[seat, PLAY * trick + index] = hand[SLOTS[action, index]]
-        kind = kind_of(card, rules)
-        game.shown[(kind >> 1) - 1] += 2 + (kind & 1)
-    for index in range(PLAY):
-        hand[index] = hand[SLOTS[ACTIONS - 1 - action, index]]
-    for index in range(PLAY, HAND):
-        hand[index] = 0
+    seat, trick = np.int64(game.player & 1), current_trick(game)
+    play = game.plays[seat, trick] = pick(game.hands[seat], action)
+    game.hands[seat] = pick(game.hands[seat], ACTIONS - 1 - action)
     if is_defending(game):
         _settle(game, trick, 1 - seat, rules)
     else:
         game.player = 1 - seat
     game.moves += 1
+    for slot in range(PLAY):
+        kind = kind_in(kinds_of(play, rules), slot)
+        game.shown[np.uint64((kind >> 1) - 1)] += 2 + (kind & 1)
 
 
 @inlined
@@ -252,12 +258,15 @@ def trick_winner(game: State, trick: int, rules: Rules) -> Any:
 @inlined
 def _settle(game: State, trick: int, attacker: Any, rules: Rules) -> None:
     winner = trick_winner(game, trick, rules)
-    game.tricks[winner] += 1
+    game.tricks[0] += 1 - winner
+    game.tricks[1] += winner
     top = 2 * HAND + 2 * PLAY * trick
     if top < rules.ranks * rules.suits:
-        for index in range(PLAY):
-            take_card(game.hands[attacker], PLAY + index, game.deck[top + index])
-            take_card(game.hands[1 - attacker], PLAY + index, game.deck[top + PLAY + index])
+        for seat in range(2):
+            hand, first = game.hands[seat], top + PLAY * (seat != attacker)
+            for index in range(PLAY):
+                hand = with_card(hand, PLAY + index, game.deck[first + index])
+            game.hands[seat] = hand
     if is_decided(game.tricks[0], game.tricks[1], rules):
         game.end = PLAYED_OUT
         game.reward = final_reward(game.tricks[0], game.tricks[1])

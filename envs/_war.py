@@ -50,7 +50,7 @@ class War(Game):
         war.step_rows(states, rows, self.rules)
         return 0
 
-    def observe_into(
+    def _observe_into(
         self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, observations: np.ndarray, masks: np.ndarray
     ) -> None:
         _observe_rows(states, rows, seats, observations, masks)
@@ -76,7 +76,7 @@ class War(Game):
         for side in (1 - seat, seat):
             deck = int(state["in_deck"][side])
             lines.append(f"{AGENTS[side]}: deck {deck}, side pile {state['held'][side] - deck}")
-            rows.append(Row(AGENTS[side], laid_faces(state, side, int(state["laid"]))))
+            rows.append(Row(AGENTS[side], laid_faces(state, side, int(state["laid"])), room=CARDS // 2))
         return Scene(lines, rows)
 
 
@@ -97,15 +97,16 @@ def _observe_rows(
 ) -> None:
     for index, row in enumerate(rows):
         game, out = games[row], observations[index]
+        observer = seats[index] if len(seats) else game.player
         for side in range(2):
-            seat = seats[index] ^ side
+            seat = observer ^ side
             out[_DECKS + side] = game.in_deck[seat] * (1 / CARDS)
             out[_PILES + side] = (game.held[seat] - game.in_deck[seat]) * (1 / CARDS)
             out[_LAST_PAIR + side] = game.last_pair[seat] // SUITS * (1 / ACE)
         out[_TABLE] = game.laid * (2 / CARDS)
         out[_ROUND] = game.round * (1 / LAST_ROUND)
         for action in range(masks.shape[1]):
-            masks[index, action] = game.player == seats[index] and not game.end
+            masks[index, action] = game.player == observer and not game.end
 
 
 @kernel

@@ -22,7 +22,7 @@ from taran_rl.eval._records import play_recorded
 from taran_rl.eval._results import MatchResult, Tally, summarise
 
 DEFAULT_GAMES, DEFAULT_LIMIT, MAX_GAMES = 10_000, 1_000_000, 10**12
-_SHORTEST_STRETCH, _LONGEST_STRETCH = 32, 4096
+_SHORTEST_STRETCH, _LONGEST_STRETCH = 32, 2048
 
 
 @dataclass(frozen=True)

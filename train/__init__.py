@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
+from taran_rl.train._control import ControlResult, control
 from taran_rl.train._training import TrainResult, train
 
 if TYPE_CHECKING:
     from taran_rl.train._vec_env import make_vec_env
 
-__all__ = ["TrainResult", "make_vec_env", "train"]
+__all__ = ["ControlResult", "TrainResult", "control", "make_vec_env", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -25,6 +25,7 @@ _WHOLE_NUMBERS = {
     "batch_size": (2, MAX_ROLLOUT),
     "n_epochs": (1, 1000),
     "decay_steps": (0, MAX_STEPS),
+    "ent_decay_steps": (0, MAX_STEPS),
     "snapshot_every": (1, MAX_STEPS),
     "snapshots": (1, 64),
     "eval_every": (0, MAX_STEPS),
@@ -58,14 +59,15 @@ class TrainConfig:
 
     n_envs: int = 1024
     n_steps: int = 16
-    batch_size: int = 2048
-    n_epochs: int = 2
+    batch_size: int = 1024
+    n_epochs: int = 1
     learning_rate: float = 4e-3
     decay_steps: int = 2_000_000
     gamma: float = 1.0
     gae_lambda: float = 0.6
     clip_range: float = 0.2
-    ent_coef: float = 0.02
+    ent_coef: float = 0.04
+    ent_decay_steps: int = 4_000_000
     averaging: float = 0.1
 
     snapshot_every: int = 500_000

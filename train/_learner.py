@@ -74,8 +74,8 @@ class Learner:
     def update(self) -> dict[str, float]:
         """Collect one rollout and learn from it. Returns figures for the log."""
         config, model, before = self.config, self.model, self.steps
-        decay = 1 / (1 + before / config.decay_steps) if config.decay_steps else 1.0
-        model.lr_schedule = lambda _: config.learning_rate * decay
+        model.lr_schedule = lambda _: _decayed(config.learning_rate, before, config.decay_steps)
+        model.ent_coef = _decayed(config.ent_coef, before, config.ent_decay_steps)
         self._env.rewards = []
         with self._working():
             model.learn(config.rollout, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
@@ -148,6 +148,10 @@ class Learner:
         finally:
             torch.set_flush_denormal(False)
             torch.set_num_threads(threads)
+
+
+def _decayed(value: float, steps: int, halved_at: int) -> float:
+    return value / (1 + steps / halved_at) if halved_at else value
 
 
 def _check_device(name: str) -> torch.device:

@@ -56,7 +56,7 @@ def train(
     from taran_rl.train._learner import Learner  # torch takes seconds, so bad input is refused first
 
     learner = Learner(chosen)
-    with writing_to(folder):
+    with writing_to(folder, "run"):
         if not resume:
             _require_no_run(folder)  # again, now that no other process can be starting one
         curve = run_folder.restore(folder, learner) if resume else []

@@ -1,0 +1,53 @@
+"""A function from a readable view to three cards, as an agent."""
+
+import functools
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from taran_rl._common.errors import InputError
+from taran_rl.envs._catalogue import make_taran
+from taran_rl.envs._game import Game
+from taran_rl.envs._policy import Policy
+from taran_rl.envs._view import Card, View, action_for, view_of
+
+Choice = Callable[[View], Iterable[Card]]
+
+
+def strategy(choose: Choice) -> Policy:
+    """Turn a function from a `View` to three of its `Card`s into an agent. It works as a decorator.
+
+    `load`, and all that takes a spec, fit the agent to their game; called directly, it plays Taran.
+    """
+    if not callable(choose):
+        raise InputError("strategy takes a function from a view to three cards")
+    return _Strategy(choose, make_taran("taran"))
+
+
+class _Strategy:
+    def __init__(self, choose: Choice, game: Game) -> None:
+        functools.update_wrapper(self, choose, updated=())
+        self._choose, self._game = choose, make_taran(game.name, game.options)
+
+    def _for_game(self, game: Game) -> "_Strategy":
+        return _Strategy(self._choose, game)
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        probabilities = np.zeros(masks.shape, np.float32)
+        for row in np.flatnonzero(masks.any(axis=1)):
+            view = view_of(self._game, observations[row])
+            try:
+                probabilities[row, self._action(view)] = 1
+            except Exception as error:
+                error.taran_position = str(view)  # type: ignore[attr-defined]
+                raise
+        return probabilities
+
+    def _action(self, view: View) -> int:
+        cards = self._choose(view)
+        try:
+            return action_for(view.hand, cards)
+        except InputError as error:
+            # The function has returned, so no traceback leads back to it.
+            code = getattr(self._choose, "__code__", None)
+            raise InputError(f"{error} ({code.co_filename}, line {code.co_firstlineno})" if code else error) from None

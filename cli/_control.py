@@ -1,0 +1,24 @@
+"""check the training and evaluation code on War, where the truth is known"""
+
+import argparse
+import dataclasses
+
+from taran_rl.cli._arguments import given, new_folder, refuse
+from taran_rl.cli._output import Outcome
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="DIR", help="for the plot and the figures (default: a new folder in runs/)")
+
+
+def run(options: argparse.Namespace) -> Outcome:
+    refuse(options, "the controls fix their own rules of War", "rule", *(() if options.game == "war" else ("game",)))
+    from taran_rl.train import control
+
+    result = control(options.out or new_folder("control"), progress=not options.quiet, **given(options, "seed"))
+    lines = []
+    for check in result.checks:
+        lines += [f"{'pass' if check['passed'] else 'FAIL'}  {check['name']}: {check['found']}"]
+        lines += [f"      threshold: {check['threshold']}"]
+    verdict = "All controls passed." if result.passed else "A control FAILED. A sound system does on under 1% of seeds."
+    return Outcome(dataclasses.asdict(result), [*lines, f"{verdict} The plot is {result.plot}"], int(not result.passed))

@@ -1,0 +1,65 @@
+"""Ratings from a matrix of scores, in which `scores[i, j]` is i's against j."""
+
+import numpy as np
+from scipy.optimize import linprog, minimize, root
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit, xlogy
+
+_ELO_PER_LOGIT = 400 / np.log(10)
+_RESAMPLES = 1000
+
+
+def elo_ratings(scores: np.ndarray, games: int) -> np.ndarray:
+    """The Bradley–Terry fit, with a mean of 0. One imagined draw a pair keeps an unbeaten agent finite."""
+    earned = ((scores * games + 0.5) / (games + 1)).sum(axis=1)
+
+    def excess(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At the best fit, expected points equal earned ones. Adding the sum pins the mean."""
+        expected = expit(logits[:, None] - logits)
+        slopes = expected * (1 - expected)
+        return expected.sum(axis=1) - earned + logits.sum(), np.diag(slopes.sum(axis=1)) - slopes + 1
+
+    return np.asarray(root(excess, np.zeros(len(scores)), jac=True, method="lm").x * _ELO_PER_LOGIT)
+
+
+def elo_intervals(points: np.ndarray, games: np.ndarray, seed: int) -> np.ndarray:
+    """95% bootstrap intervals [agents, 2], from `points[i, j, block]` and the `games[block]` of a pair.
+
+    All pairs played the same deals, so a block of deals is resampled for all of them at once.
+    """
+    rng, blocks = np.random.default_rng(seed), len(games)
+    draws = rng.multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES)
+    ratings = [elo_ratings(points @ times / (games @ times), int(games.sum())) for times in draws]
+    return np.asarray(np.quantile(ratings, (0.025, 0.975), axis=0).T)
+
+
+def nash_average(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The unbeatable mix of agents that has the most entropy, and each agent's score against it.
+
+    Unlike a rating, it does not move when copies of an agent enter (Balduzzi et al., 2018).
+    """
+    edges, count = scores - 0.5, len(scores)
+    edges = edges / (np.abs(edges).max() or 1)
+    any_mix = linprog(np.zeros(count), edges, np.zeros(count), np.ones((1, count)), [1]).x
+    widest = minimize(
+        lambda mix: xlogy(mix, mix).sum(),
+        0.9 * any_mix + 0.1 / count,
+        jac=lambda mix: np.log(np.maximum(mix, 1e-12)) + 1,
+        bounds=[(0, 1)] * count,
+        constraints=[
+            {"type": "eq", "fun": lambda mix: mix.sum() - 1},
+            {"type": "ineq", "fun": lambda mix: 1e-9 - edges @ mix, "jac": lambda _: -edges},
+        ],
+        method="SLSQP",
+        options={"ftol": 1e-12, "maxiter": 500},
+    ).x
+    sound = (edges @ widest).max() < 1e-6 and abs(widest.sum() - 1) < 1e-6
+    mix = np.abs(widest if sound else any_mix).round(6)
+    return mix, scores @ mix / mix.sum()
+
+
+def cycles(beats: np.ndarray) -> list[list[int]]:
+    """The groups of agents in which each beats every other by way of some chain of wins."""
+    count, labels = connected_components(beats, connection="strong")
+    groups = (np.flatnonzero(labels == label).tolist() for label in range(count))
+    return [group for group in groups if len(group) > 1]

@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from helpers import positions
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN, PPO
+
+from taran_rl.agents import PlayScoringPolicy, from_sb3, from_torch, load, strategy
+from taran_rl.envs import strength
+from taran_rl.train import make_vec_env
+
+FAULTY = """from taran_rl.agents import strategy
+from taran_rl.envs import Card
+
+@strategy
+def cheats(view):
+    return [Card(9, True)] * 3
+
+@strategy
+def raises(view):
+    return view.hand[:3] if view.tricks < 1 else view.hand[10]
+
+def batched(observations, masks):
+    assert not observations[:, 11].any(), "cannot defend"
+    return masks / masks.sum(axis=1, keepdims=True)
+"""
+
+
+@pytest.mark.parametrize("setting", [{}, {"game": "mini", "tie": "defender"}])
+def test_thrifty_as_a_strategy(setting):
+    @strategy
+    def thrifty(view):
+        if not view.attack:
+            return max(view.plays, key=strength)
+        return min([play for play in view.plays if view.wins(play)] or view.plays, key=strength)
+
+    seen = positions(**setting)
+    assert np.array_equal(load(thrifty, **setting)(*seen), load("thrifty", **setting)(*seen))
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("cheats", ["cannot play 9* 9* 9* from the hand", "line 4", "position: hand"]),
+        ("raises", ["IndexError", "line 10", "tricks 1-"]),
+        ("batched", ["AssertionError: cannot defend", "line 13", ", against "]),
+    ],
+)
+def test_a_failing_plugin_is_reported_with_its_place_and_position(taran, name, parts):
+    Path("mine.py").write_text(FAULTY)
+    error = taran.error("match", f"mine.py:{name}", "random", "--games", 100)
+    assert [part for part in [f"agent mine.py:{name} failed", "mine.py, line", *parts] if part not in error] == []
+
+
+@pytest.mark.parametrize(
+    "source", ["x = 1\nimport not_installed\n", "x = 1\ndef f(:\n", "x = 1\nraise SystemExit(0)\n"]
+)
+def test_a_plugin_that_fails_to_import(taran, source):
+    Path("mine.py").write_text(source)
+    error = taran.error("match", "mine.py:f", "random")
+    assert "mine.py:f failed to import" in error
+    assert "mine.py, line 2" in error
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "policy"),
+    [(MaskablePPO, "MlpPolicy"), (MaskablePPO, PlayScoringPolicy), (PPO, "MlpPolicy"), (DQN, "MlpPolicy")],
+)
+def test_sb3_models_play_as_they_predict(algorithm, policy):
+    model, (observations, masks) = algorithm(policy, make_vec_env(n_envs=2), seed=0), positions()
+    for parameter in model.policy.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    masking = {"action_masks": masks} if algorithm is MaskablePPO else {}
+    predicted = model.predict(observations, deterministic=True, **masking)[0]
+    offered = masks[np.arange(len(masks)), predicted] == 1
+    probabilities = from_sb3(model)(observations, masks)
+    assert offered.sum() > 30
+    assert np.array_equal(probabilities.argmax(axis=1)[offered], predicted[offered])
+    assert not probabilities[masks == 0].any()
+
+
+def test_the_play_scoring_policy_saves_and_loads_as_sb3_policies_do(tmp_path):
+    env = make_vec_env("mini", 4)
+    model = MaskablePPO(PlayScoringPolicy, env, n_steps=16, policy_kwargs={"game": "mini"}, seed=0).learn(64)
+    model.save(tmp_path / "model")
+    seen = positions("mini")
+    assert np.array_equal(from_sb3(MaskablePPO.load(tmp_path / "model"))(*seen), from_sb3(model)(*seen))
+    with pytest.raises(ValueError, match="name its game"):
+        MaskablePPO(PlayScoringPolicy, env)
+
+
+def test_torch_models():
+    observations, masks = positions()
+    assert np.allclose(
+        from_torch(lambda x: torch.zeros(len(x), 20))(observations, masks), load("random")(observations, masks)
+    )
+    with pytest.raises(ValueError, match="logits of shape"):
+        from_torch(torch.nn.Linear(127, 5))(observations, masks)
