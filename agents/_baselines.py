@@ -19,6 +19,8 @@ BASELINES = ("random", *HABITS)
 
 
 class Uniform:
+    _ending_ignores_history = True
+
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         probabilities = np.empty(masks.shape)
         _spread(masks, probabilities)

@@ -10,12 +10,15 @@ import numpy as np
 from taran_rl._common.errors import InputError, check_choice, check_int, shown
 from taran_rl._common.files import read_document, reading, stamp, write_json
 from taran_rl._common.tensors import read_tensors, write_tensors
+from taran_rl.agents._baselines import Uniform
 from taran_rl.envs._catalogue import stored_game
 from taran_rl.envs._game import Game
 from taran_rl.envs._policy import Policy
+from taran_rl.envs._taran import Taran
 
 VERSION = 1
 DESCRIPTION = "checkpoint.json"
+TARGET = "target"  # the folder in which a local response keeps a checkpoint that it responds to
 NETWORK_KINDS = ("plays", "mlp")
 MAX_LAYERS, MAX_WIDTH = 8, 4096
 
@@ -65,7 +68,35 @@ def load_checkpoint(path: Path, game: Game) -> Policy:
             raise InputError(f"{description} is for the game {made_for}, not {game}; pass its game and rules")
     arrays, _ = read_tensors(description.with_suffix(".safetensors"))
     with reading(description):
-        network = Network(**document["network"])
-        from taran_rl.agents._networks import ActorLogits, TorchAgent, build_policy  # imports torch
+        network = document["network"]
+        kind = check_choice("network", network["kind"], (*NETWORK_KINDS, "table", "local-response", "uniform"))
+        if kind in NETWORK_KINDS:
+            checked = Network(**network)
+            from taran_rl.agents._networks import ActorLogits, TorchAgent, build_policy  # imports torch
 
-        return TorchAgent(ActorLogits(build_policy(network, game, arrays)))
+            return TorchAgent(ActorLogits(build_policy(checked, game, arrays)))
+        if kind == "uniform" or not isinstance(game, Taran):
+            return Uniform()
+        if kind == "local-response":
+            return _load_local_response(description.parent, network, game)
+        if any(made_for.options[key] != game.options[key] for key in ("tie", "next_attacker")):
+            raise InputError(f"{description} is a table for {made_for}, and cannot play {game}")
+        from taran_rl.agents._table import Table
+
+        return Table(game, arrays, bool(network["by_history"]))
+
+
+def _load_local_response(folder: Path, network: Mapping[str, Any], game: Taran) -> Policy:
+    # Those modules load checkpoints, and so import this one.
+    from taran_rl.agents._builtins import is_built_in
+    from taran_rl.agents._loading import GREEDY, load_for
+    from taran_rl.agents._local_response import LocalResponse
+
+    name = network["built_in"]
+    if name is None:
+        if (folder / TARGET).is_symlink() or not (folder / TARGET).is_dir():
+            raise InputError(f"the folder {folder / TARGET} is missing")
+        name = str((folder / TARGET).absolute())
+    elif not is_built_in(name):  # any other spec could run code
+        raise InputError(f"{shown(name)} is not a built-in agent")
+    return LocalResponse(load_for(name + GREEDY * bool(network["greedy"]), game), game, network["deals"])

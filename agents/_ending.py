@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from taran_rl._common.kernel import inlined, kernel
+from taran_rl._common.kernel import helper, inlined
 from taran_rl.envs import _taran_rules as taran
 from taran_rl.envs._taran_rules import ACTIONS, Rules
 
@@ -27,7 +27,7 @@ def two_tricks(attack: Any, reserve: Any, defence: Any, other_reserve: Any, lead
     return total / 2
 
 
-@kernel
+@helper
 def attack_value(attack: Any, reserve: Any, defences: Any, lead: Any, floor: float, rules: Rules) -> float:
     """An attack's reward against the best of `defences`, the strengths of the other hand's 20 plays.
 
@@ -41,7 +41,7 @@ def attack_value(attack: Any, reserve: Any, defences: Any, lead: Any, floor: flo
     return worst
 
 
-@kernel
+@helper
 def ending_values(hand: Any, other: Any, attack: Any, lead: Any, rules: Rules, scratch: Any, values: Any) -> None:
     """Write the exact value of each action, with two tricks to go.
 

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from taran_rl.agents._builtins import pinned
 from taran_rl.agents._checkpoint import description_of
 from taran_rl.agents._loading import GREEDY, Agent, Spec, kind_of_spec, load_for
 from taran_rl.agents._plugins import plugin_module
+from taran_rl.agents._probes import probe_positions
 from taran_rl.envs._game import Game
 from taran_rl.envs._policy import ask
-from taran_rl.envs._random import game_keys
-
-_PROBE_GAMES, _PROBE_MOVES = 32, 8
 
 
 def agent_hash(spec: Spec, game: Game) -> str:
@@ -31,7 +30,7 @@ def agent_hash(spec: Spec, game: Game) -> str:
     base = text.removesuffix(GREEDY)
     kind = kind_of_spec(base)
     if kind == "built-in":
-        digest.update(base.encode())
+        digest.update(pinned(base).encode())
     elif kind == "checkpoint":
         description = description_of(Path(base).expanduser())
         digest.update(description.read_bytes() + description.with_suffix(".safetensors").read_bytes())
@@ -43,10 +42,4 @@ def agent_hash(spec: Spec, game: Game) -> str:
 
 
 def _answers(agent: Agent, game: Game) -> bytes:
-    states, answers = game.start(game_keys(0, _PROBE_GAMES)), b""
-    for _ in range(_PROBE_MOVES):
-        if len(rows := np.flatnonzero(states["end"] == 0)):
-            probabilities = ask(agent, *game.observe(states, rows))
-            answers += np.rint(probabilities * 100).astype(np.uint8).tobytes()
-            game.step(states, rows, np.zeros(len(rows), np.int64))
-    return answers
+    return np.rint(ask(agent, *probe_positions(game)) * 100).astype(np.uint8).tobytes()

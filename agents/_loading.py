@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.errors import InputError, shown, unknown
-from taran_rl.agents._builtins import BUILT_IN, built_in
+from taran_rl.agents._builtins import BUILT_IN, built_in, is_built_in
 from taran_rl.agents._checkpoint import load_checkpoint
 from taran_rl.agents._compiled import one_hot
 from taran_rl.agents._plugins import describe_failure, load_plugin
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._game import Game
-from taran_rl.envs._policy import Policy, Shortcut, ask, name_of
+from taran_rl.envs._policy import Policy, Shortcut, ask, ending_ignores_history, name_of
 from taran_rl.envs._taran import Taran
 from taran_rl.envs._view import view_of
 
@@ -26,6 +26,7 @@ class Agent:
 
     def __init__(self, spec: str, game: Game, policy: Policy) -> None:
         self.spec, self._game, self._policy = spec, game, policy
+        self._ending_ignores_history = ending_ignores_history(policy)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """[N, D], [N, A] -> probabilities [N, A]"""
@@ -77,7 +78,7 @@ def load_for(spec: Spec, game: Game) -> Agent:
 
 def kind_of_spec(text: str) -> str:
     """One of "built-in", "checkpoint" and "plug-in", for a spec without "@greedy"."""
-    if text in BUILT_IN:
+    if is_built_in(text):
         return "built-in"
     if text and os.path.exists(os.path.expanduser(text)) and not text.endswith(".py"):
         return "checkpoint"
@@ -89,7 +90,7 @@ def kind_of_spec(text: str) -> str:
 
 class _Greedy:
     def __init__(self, agent: Agent) -> None:
-        self._agent = agent
+        self._agent, self._ending_ignores_history = agent, ending_ignores_history(agent)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         return one_hot(ask(self._agent, observations, masks).argmax(axis=1), masks)

@@ -72,6 +72,7 @@ class TorchAgent:
 
     def __init__(self, logits: Callable[[torch.Tensor], torch.Tensor]) -> None:
         self.logits = logits
+        self._ending_ignores_history = isinstance(logits, ActorLogits) and type(logits.policy) is PlayScoringPolicy
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         parameters = self.logits.parameters() if isinstance(self.logits, torch.nn.Module) else iter(())

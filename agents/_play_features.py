@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from taran_rl._common.kernel import allocating, inlined, kernel
+from taran_rl._common.kernel import allocating, helper, inlined
 from taran_rl.agents._ending import ending_values, last_trick
 from taran_rl.agents._odds import set_odds, strike_chance
 from taran_rl.envs import _taran_observation as layout
@@ -54,7 +54,7 @@ def describe(observations: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.nda
     return positions, plays[:used], places[:used]
 
 
-@kernel
+@helper
 def _describe_unseen(observation: np.ndarray, rules: Rules, odds: np.ndarray, out: np.ndarray) -> float:
     """Counts the unseen cards, and sets the odds. Returns roughly the best sum in six of them."""
     count = total = squares = triples = 0
@@ -73,7 +73,7 @@ def _describe_unseen(observation: np.ndarray, rules: Rules, odds: np.ndarray, ou
     return PLAY * mean + 2 * spread
 
 
-@kernel
+@helper
 def _describe_course(observation: np.ndarray, attack: Any, rules: Rules, out: np.ndarray) -> None:
     """The score, the attack, the last two tricks, and the observation itself.
 
@@ -97,7 +97,7 @@ def _describe_course(observation: np.ndarray, attack: Any, rules: Rules, out: np
         out[_SUMMARY + index - _PER_PLAY_SLICES] = observation[index]
 
 
-@kernel
+@helper
 def _solve_ending(observation: np.ndarray, hand: Any, attack: Any, rules: Rules, scratch: Any, values: Any) -> bool:
     left = rules.tricks - reading.tricks_done(observation, rules)
     if left > 2:
@@ -137,7 +137,7 @@ def _describe_play(hand: Any, action: int, attack: Any, likely_best: float, odds
     out[15] = attack > 0
 
 
-@kernel
+@helper
 def _describe_best(plays: np.ndarray, out: np.ndarray) -> None:
     """The best that the hand offers, which the value of the position turns on."""
     for at, feature in enumerate((_STRIKE_CHANCE, _WINS, _ENDING, 3, 4, 5)):

@@ -19,6 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--steps", type=int, help="the learner's moves, in all (default: 1,000,000)")
     parser.add_argument("--network", metavar="plays|mlp", help="the play-scoring network (default), or SB3's MLP")
     parser.add_argument("--device", help="cpu (default), cuda, cuda:N, mps or auto")
+    parser.add_argument(
+        "--exploitability",
+        action="store_true",
+        default=None,
+        dest="eval_exploitability",
+        help="log the exact figure at each evaluation (small decks only)",
+    )
     parser.add_argument("--config", metavar="F.toml", help="settings, which the options here override")
     parser.add_argument("--resume", action="store_true", help="go on with the run in DIR")
 
@@ -26,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> Outcome:
     from taran_rl.train import train
 
-    settings = given(options, "game", "seed", "opponent", "steps", "network", "device")
+    settings = given(options, "game", "seed", "opponent", "steps", "network", "device", "eval_exploitability")
     result = train(
         options.out,
         options.config,
@@ -38,4 +45,6 @@ def run(options: argparse.Namespace) -> Outcome:
     lines = [f"Trained to {result.steps:,} steps in {result.seconds:.0f} s. The agent is {shlex.quote(result.out)}"]
     if result.scores:
         lines += columns([("against", "score"), *((name, f"{score:.3f}") for name, score in result.scores.items())])
+    if result.curve and "exploitability" in result.curve[-1]:
+        lines.append(f"Exact exploitability: {result.curve[-1]['exploitability']:.4f}")
     return Outcome(dataclasses.asdict(result), lines)

@@ -13,30 +13,37 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+_JIT = functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that allocates no arrays, and so needs no reference counting."""
-    return _compile(function, _nrt=False)
-
-
-def inlined(function: Function) -> Function:
-    """A `kernel` so small that a call would cost more than its work."""
-    return _compile(function, _nrt=False, forceinline=True)
+    return _cached(function, _nrt=False, forceinline=True)
 
 
 def allocating(function: Function) -> Function:
     """Compile a function that makes arrays of its own."""
-    return _compile(function, _nrt=True)
+    return _cached(function, _nrt=True)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def inlined(function: Function) -> Function:
+    """Compile a part of other kernels. Python cannot call it: the glue for that would double the compile time."""
+    return cast(Function, _JIT(_nrt=False, forceinline=True, no_cpython_wrapper=True)(function))
+
+
+def helper(function: Function) -> Function:
+    """Like `inlined`, for a part too large to copy into each caller."""
+    return cast(Function, _JIT(_nrt=False, no_cpython_wrapper=True)(function))
+
+
+def _cached(function: Function, **options: bool) -> Function:
     # Numba checks only a kernel's own file for changes. Naming the cache entry after all the files
     # that it draws on keeps a changed rule from living on inside its callers.
     function.__qualname__ += f"_{_source_stamp(function.__module__):08x}"
-    jit = functools.partial(numba.njit, nogil=True, error_model="numpy", **options)
     try:
-        return cast(Function, jit(cache=True)(function))
+        return cast(Function, _JIT(cache=True, **options)(function))
     except RuntimeError:  # no folder is writable: compile in memory, once a process
-        return cast(Function, jit(function))
+        return cast(Function, _JIT(**options)(function))
 
 
 @functools.cache

@@ -29,6 +29,11 @@ def name_of(policy: Policy) -> str:
     return str(getattr(policy, "spec", None) or getattr(policy, "__name__", type(policy).__name__))
 
 
+def ending_ignores_history(policy: Policy) -> bool:
+    """Whether one of our own agents promises to play the last two tricks from the position alone."""
+    return bool(getattr(policy, "_ending_ignores_history", False))
+
+
 def ask(policy: Policy, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """The policy's probabilities, as float32 or float64, once they are known to be sound."""
     answer = policy(observations, masks.copy())  # a policy may scribble on its arguments

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from taran_rl._common.kernel import inlined, kernel
+from taran_rl._common.kernel import helper, inlined, kernel
 from taran_rl.envs._random import FIRST_LOT_DRAW, NEXT_KEY_DRAW, TRUMP_DRAW, draw, draw_below, shuffle
 
 HAND, PLAY, ACTIONS = 6, 3, 20
@@ -67,13 +67,13 @@ def _offers() -> np.ndarray:
 OFFERS = _offers()
 
 
-@inlined
+@kernel
 def make_card(rank: int, place: int, rules: Rules) -> int:
     """`place` counts the plain suits from 0; the last place is the trump."""
     return rank << rules.suit_bits | ((1 << rules.suit_bits) - 1 if place == rules.suits - 1 else place)
 
 
-@inlined
+@kernel
 def kinds_of(cards: Any, rules: Rules) -> Any:
     """The kinds of up to six cards, all at once. Adding 1 to a trump's place carries out of it."""
     places = np.int64(cards) & _EACH_SLOT * ((1 << rules.suit_bits) - 1)
@@ -115,7 +115,7 @@ def is_full(kinds: Any) -> Any:
     return kind_in(kinds, HAND - 1) != 0
 
 
-@inlined
+@kernel
 def strength(first: Any, second: Any, third: Any) -> Any:
     """Orders plays of three kinds: a strike first, then the sum of ranks, then the highest trump."""
     is_strike = (first >> 1 == second >> 1) & (second >> 1 == third >> 1)
@@ -124,7 +124,7 @@ def strength(first: Any, second: Any, third: Any) -> Any:
     return is_strike * STRIKE | total << SUM_SHIFT | top_trump
 
 
-@inlined
+@kernel
 def parts_of(strength: Any) -> tuple[Any, Any, Any]:
     """Whether it is a strike, the sum of its ranks, and its highest trump (0 for none)."""
     return strength >= STRIKE, (strength & (STRIKE - 1)) >> SUM_SHIFT, strength & TRUMP_BITS
@@ -151,7 +151,7 @@ def all_strengths(kinds: Any, out: np.ndarray) -> None:
                 action += 1
 
 
-@inlined
+@kernel
 def beats(defence: Any, attack: Any, rules: Rules) -> Any:
     """Whether a defence of this strength takes the trick."""
     return defence + rules.defender_takes_ties > attack
@@ -193,12 +193,12 @@ def is_defending(game: State) -> Any:
     return game.moves & 1 == 1
 
 
-@inlined
+@kernel
 def laid_strength(game: State, seat: Any, trick: int, rules: Rules) -> Any:
     return play_strength(kinds_of(game.plays[seat & 1, trick], rules))
 
 
-@kernel
+@helper
 def deal(game: State, rules: Rules) -> None:
     """Shuffle, pick the trump and draw the lots, all from the game's key."""
     for rank in range(rules.ranks):
@@ -248,7 +248,7 @@ def move(game: State, action: int, rules: Rules) -> None:
         game.shown[np.uint64((kind >> 1) - 1)] += 2 + (kind & 1)
 
 
-@inlined
+@kernel
 def trick_winner(game: State, trick: int, rules: Rules) -> Any:
     attacker = np.int64(game.attackers[trick])
     attack, defence = (laid_strength(game, attacker, trick, rules), laid_strength(game, 1 - attacker, trick, rules))

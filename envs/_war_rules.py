@@ -41,7 +41,7 @@ class Rules(NamedTuple):
     pickup_by_seat: int
 
 
-@kernel
+@inlined
 def deal(game: State) -> None:
     for index in range(CARDS):
         game.deck[index] = SUITS * LOWEST + index
@@ -61,7 +61,7 @@ def begin(game: State) -> None:
             game.queues[seat, index] = game.deck[seat * CARDS // 2 + index]
 
 
-@kernel
+@inlined
 def move(game: State, rules: Rules) -> None:
     """Press a button. The pair of cards turns up once both players have."""
     game.moves += 1

@@ -11,6 +11,10 @@ CURVE = "curve.json"
 Point = dict[str, Any]
 
 
+def figures_of(point: Point) -> dict[str, float]:
+    return point["scores"] | {key: point[key] for key in ("exploitability",) if key in point}
+
+
 def write_curve(folder: Path, points: list[Point]) -> None:
     write_json(folder / CURVE, {**stamp("curve", VERSION), "points": points})
 

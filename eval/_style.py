@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from taran_rl._common.kernel import kernel
+from taran_rl._common.kernel import inlined, kernel
 from taran_rl.envs import _taran_reading as reading
 from taran_rl.envs import _taran_rules as taran
 from taran_rl.envs._taran import Taran
@@ -65,7 +65,7 @@ def _count_rows(
         _count(counts[7], play >= STRIKE)
 
 
-@kernel
+@inlined
 def _count(trait: np.ndarray, value: int) -> None:
     trait[0] += value
     trait[1] += 1

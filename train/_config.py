@@ -9,13 +9,14 @@ from typing import Any
 from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, check_number, check_seed, shown
 from taran_rl.agents._checkpoint import NETWORK_KINDS, Network
 from taran_rl.agents._opponents import weighted
-from taran_rl.envs._catalogue import make_game
+from taran_rl.agents._tree_size import require_fit
+from taran_rl.envs._catalogue import make_game, make_taran
 from taran_rl.envs._game import Game
 
 SELF, LEAGUE = "self", "league"
 MAX_STEPS, MAX_ROLLOUT = 10**12, 2**22
 # These change nothing that has been learnt, so a resumed run may have other values.
-FREE_ON_RESUME = ("steps", "device", "threads", "eval_every", "eval_games", "eval_opponents")
+FREE_ON_RESUME = ("steps", "device", "threads", "eval_every", "eval_games", "eval_opponents", "eval_exploitability")
 
 _WHOLE_NUMBERS = {
     "steps": (1, MAX_STEPS),
@@ -76,6 +77,7 @@ class TrainConfig:
     eval_every: int = 250_000
     eval_games: int = 2000
     eval_opponents: tuple[str, ...] = ("random", "highest", "thrifty", "bait")
+    eval_exploitability: bool = False
 
     def __post_init__(self) -> None:
         """Check every value, and spell out what was left to a default."""
@@ -94,6 +96,10 @@ class TrainConfig:
             raise InputError(f'device must be a name such as "cpu", "cuda" or "auto", not {shown(self.device)}')
         if not isinstance(self.eval_opponents, list | tuple):
             raise InputError(f"eval_opponents must be a list of agent specs, not {shown(self.eval_opponents)}")
+        if not isinstance(self.eval_exploitability, bool):
+            raise InputError(f"eval_exploitability must be true or false, not {shown(self.eval_exploitability)}")
+        if self.eval_exploitability:
+            require_fit(make_taran(self.game, self.rules), "eval_exploitability needs one like mini", 2, kind == "mlp")
         self._check_rollout()
         checked |= {
             "rules": game.options,

@@ -13,8 +13,10 @@ from taran_rl._common.progress import progress_bar
 from taran_rl._common.signals import Stopped, deferred_signals
 from taran_rl.agents._loading import Agent, load_for
 from taran_rl.agents._opponents import weighted
+from taran_rl.envs._catalogue import make_taran
 from taran_rl.envs._random import Stream
-from taran_rl.eval._curves import Point
+from taran_rl.eval._best_response import respond_to
+from taran_rl.eval._curves import Point, figures_of
 from taran_rl.eval._match import Stopping, check_games, play_match
 from taran_rl.eval._playing import Fixture
 from taran_rl.train import _run_folder as run_folder
@@ -119,7 +121,7 @@ def _learn(folder: Path, learner: "Learner", judges: list[Agent], curve: list[Po
             finished = learner.steps >= config.steps
             if config.eval_every and (finished or learner.steps // config.eval_every > before // config.eval_every):
                 curve.append(evaluate(learner, judges))
-                figures |= {f"eval/{name}": score for name, score in curve[-1]["scores"].items()}
+                figures |= {f"eval/{name}": score for name, score in figures_of(curve[-1]).items()}
             for key, value in figures.items():
                 board.add_scalar(key, value, learner.steps)
             stopping = bool(signals)
@@ -129,7 +131,7 @@ def _learn(folder: Path, learner: "Learner", judges: list[Agent], curve: list[Po
                 last_save = time.monotonic()
             if stopping and not finished:
                 raise Stopped(f"stopped and saved at {learner.steps:,} steps; go on with --resume", signals[0])
-            scores = curve[-1]["scores"].items() if curve else ()
+            scores = figures_of(curve[-1]).items() if curve else ()
             report(min(learner.steps, config.steps), " ".join(f"{name} {score:.3f}" for name, score in scores))
 
 
@@ -138,4 +140,7 @@ def evaluate(learner: "Learner", judges: list[Agent]) -> Point:
     config, agent = learner.config, learner.agent()
     games = Stopping(check_games(config.eval_games))
     fixtures = {j.spec: Fixture(learner.game, (agent, j), config.seed, stream=Stream.VALIDATION) for j in judges}
-    return {"steps": learner.steps, "scores": {name: play_match(f, games).score for name, f in fixtures.items()}}
+    point = {"steps": learner.steps, "scores": {name: play_match(f, games).score for name, f in fixtures.items()}}
+    if config.eval_exploitability:
+        return point | {"exploitability": respond_to(agent, make_taran(config.game, config.rules)).exploitability}
+    return point

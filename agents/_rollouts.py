@@ -1,0 +1,170 @@
+"""Judges plays by playing them out on deals sampled to fit what the player knows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from taran_rl._common.kernel import helper, inlined, kernel
+from taran_rl.agents import _counter as counter
+from taran_rl.agents._baselines import by_habit
+from taran_rl.agents._ending import attack_value
+from taran_rl.agents._imagining import moves_made, replay_observed
+from taran_rl.envs import _taran_reading as reading
+from taran_rl.envs import _taran_rules as taran
+from taran_rl.envs._random import FIRST_LOT_DRAW, OPPONENT_DRAW, draw, draw_below, draw_uniform, shuffle
+from taran_rl.envs._taran_rules import ACTIONS, HAND, OFFERS, PLAY, Rules, State
+
+COUNTING = (-1, -1)  # as `habits`: the opponent is imagined to play as `counter` does
+_PRIOR = 0.1  # the weight of counter's opinion, which settles what the samples cannot
+
+
+class Workspace(NamedTuple):
+    games: np.ndarray  # the sampled deal, and the copy that is played out
+    raw: np.ndarray  # the same two, as words, for a quick copy
+    hidden: np.ndarray
+    totals: np.ndarray
+    prior: np.ndarray
+    counting: counter.Workspace
+
+
+def make_workspace(rules: Rules) -> Workspace:
+    games, hidden = np.zeros(2, taran.STATE), np.zeros(taran.MAX_CARDS, np.int64)
+    raw = games.view(np.uint64).reshape(2, -1)
+    return Workspace(games, raw, hidden, np.zeros(ACTIONS), np.zeros(ACTIONS), counter.make_workspace(rules))
+
+
+@kernel
+def best_by_rollouts(
+    observation: np.ndarray,
+    deals: int,
+    habits: tuple[int, int],
+    reserves: np.ndarray,
+    cumulative: np.ndarray,
+    rules: Rules,
+    space: Workspace,
+) -> int:
+    """The best action. All plays meet the same deals, and the worse half is dropped, twice.
+
+    The opponent's reserve is drawn from `reserves` by the `cumulative` weights; if there are none,
+    from the unseen cards. The sampling is seeded by the observation.
+    """
+    hand = reading.hand(observation, rules)
+    if not taran.is_full(hand):
+        return 0
+    counter.weigh_observed(observation, rules, space.counting)
+    if rules.tricks - reading.tricks_done(observation, rules) <= 2:
+        return counter.best_offered(hand, space.counting.worth)
+    moves, key = moves_made(observation, rules), _key_of(observation, rules)
+    replay_observed(observation, moves, rules, space.games[0])
+    space.games[0].hands[0] = taran.cards_of(hand, rules)
+    hidden = reading.list_unseen(observation, rules, space.hidden)
+    alive = 0
+    for action in range(ACTIONS):
+        space.totals[action], space.prior[action] = 0, _PRIOR * space.counting.worth[action]
+        alive |= np.int64(OFFERS[taran.offer_of(hand), action]) << action
+    for deal in range(deals):
+        _sample_deal(draw(key, deal), hidden, reserves, cumulative, rules, space)
+        for action in range(ACTIONS):
+            if alive >> action & 1:
+                space.totals[action] += _play_out(action, habits, rules, space) + space.prior[action]
+        if deal + 1 == deals // 4 or deal + 1 == deals // 2:
+            alive = _leaders(alive, space.totals, 6 if deal + 1 < deals // 2 else 3)
+    best = _leaders(alive, space.totals, 1)
+    for action in range(ACTIONS):
+        if best >> action & 1:
+            return action
+    return 0
+
+
+@helper
+def _key_of(observation: np.ndarray, rules: Rules) -> Any:
+    key = np.uint64(0)
+    for index in range(len(observation)):
+        key = draw(key, reading.kind_at(observation, index, rules))
+    return key
+
+
+@helper
+def _leaders(alive: int, totals: np.ndarray, count: int) -> int:
+    """The best `count` of a set of actions, both as bits."""
+    leaders = 0
+    for _ in range(count):
+        best = -1
+        for action in range(ACTIONS):
+            if (alive & ~leaders) >> action & 1 and (best < 0 or totals[action] > totals[best]):
+                best = action
+        if best >= 0:
+            leaders |= 1 << best
+    return leaders
+
+
+@helper
+def _sample_deal(
+    key: Any, count: int, reserves: np.ndarray, cumulative: np.ndarray, rules: Rules, space: Workspace
+) -> None:
+    """Share the hidden cards between the opponent's hand and the stock, and draw the lots to come."""
+    game, hidden = space.games[0], space.hidden
+    loose = count
+    if len(reserves):
+        point, index = draw_uniform(key, OPPONENT_DRAW) * cumulative[-1], 0
+        while index + 1 < len(reserves) and cumulative[index] <= point:
+            index += 1
+        for slot in range(PLAY):  # its cards go to the end, where the hand is taken from
+            for place in range(loose):
+                if hidden[place] == taran.kind_in(reserves[index], slot):
+                    loose -= 1
+                    hidden[place], hidden[loose] = hidden[loose], hidden[place]
+                    break
+    shuffle(hidden, loose, key)
+    held, hand = PLAY if taran.is_defending(game) else HAND, 0
+    stock = max(count - held, 0)
+    for slot in range(held):
+        hand = taran.with_card(hand, slot, hidden[stock + slot])
+    game.hands[1] = taran.cards_of(hand, rules)
+    for index in range(stock):
+        game.deck[rules.ranks * rules.suits - 1 - index] = taran.cards_of(hidden[index], rules)
+    for trick in range(taran.current_trick(game) + 1, rules.tricks):
+        game.attackers[trick] = draw_below(key, FIRST_LOT_DRAW + trick, 2)
+
+
+@helper
+def _play_out(action: int, habits: tuple[int, int], rules: Rules, space: Workspace) -> float:
+    """Seat 0's reward on the sampled deal. Each side sees only its own hand, until the ending."""
+    for word in range(space.raw.shape[1]):
+        space.raw[1, word] = space.raw[0, word]
+    game = space.games[1]
+    while True:
+        taran.move(game, action, rules)
+        if game.end:
+            return 1.0 * game.reward
+        if rules.tricks - taran.current_trick(game) <= 2:
+            return _solve_ending(game, rules, space.counting.strengths)
+        action = _scripted_move(game, habits, rules, space.counting)
+
+
+@inlined
+def _scripted_move(game: State, habits: tuple[int, int], rules: Rules, space: counter.Workspace) -> Any:
+    seat, defending = game.player, taran.is_defending(game)
+    hand = taran.kinds_of(game.hands[seat], rules)
+    attack = taran.laid_strength(game, 1 - seat, taran.current_trick(game), rules) if defending else 0
+    if seat == 1 and habits[0] >= 0:
+        return np.int64(by_habit(hand, attack, habits[1] if defending else habits[0], rules, space.strengths))
+    for rank in range(1, rules.ranks + 1):
+        space.unseen[rank] = rules.suits - (game.shown[rank - 1] >> 1)
+    for slot in range(HAND):
+        space.unseen[taran.kind_in(hand, slot) >> 1] -= 1
+    counter.weigh_plays(hand, attack, game.tricks[1 - seat], rules, space)
+    return counter.best_offered(hand, space.worth)
+
+
+@inlined
+def _solve_ending(game: State, rules: Rules, defences: np.ndarray) -> float:
+    seat = game.player
+    hand, lead = taran.kinds_of(game.hands[seat], rules), np.int64(game.tricks[seat]) - np.int64(game.tricks[1 - seat])
+    taran.all_strengths(taran.kinds_of(game.hands[1 - seat], rules), defences)
+    best, ceiling, offer = -1.0, taran.final_reward(lead + 2, 0), taran.offer_of(hand)
+    for action in range(ACTIONS):
+        if OFFERS[offer, action] and best < ceiling:
+            attack, reserve = taran.action_strength(hand, action), taran.action_strength(hand, ACTIONS - 1 - action)
+            best = max(best, attack_value(attack, reserve, defences, lead, best, rules))
+    return -best if seat else best
