@@ -23,7 +23,12 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not slow"
 
-test-slow: install
+# The slow tests run the real libraries that the extras name.
+.venv/extras: .venv/installed
+	$(BIN)/python $(PIP_INSTALL) --editable ".[dask,openspiel,tianshou,torchrl]"
+	touch $@
+
+test-slow: .venv/extras
 	$(BIN)/pytest -m slow
 
 # Mypy cannot follow the package-dir mapping, so it reads the folders through links.

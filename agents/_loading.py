@@ -10,7 +10,7 @@ from taran_rl._common.errors import InputError, shown, unknown
 from taran_rl.agents._builtins import BUILT_IN, built_in, is_built_in
 from taran_rl.agents._checkpoint import load_checkpoint
 from taran_rl.agents._compiled import one_hot
-from taran_rl.agents._plugins import describe_failure, load_plugin
+from taran_rl.agents._plugins import describe_failure, load_plugin, located
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._game import Game
 from taran_rl.envs._policy import Policy, Shortcut, ask, ending_ignores_history, name_of
@@ -68,11 +68,11 @@ def load_for(spec: Spec, game: Game) -> Agent:
     text = os.fspath(spec)
     if text.endswith(GREEDY):
         return Agent(text, game, _Greedy(load_for(text.removesuffix(GREEDY), game)))
-    kind = kind_of_spec(text)
+    kind = kind_of_spec(located(text))
     if kind == "built-in":
         return Agent(text, game, built_in(text, game))
     if kind == "checkpoint":
-        return Agent(text, game, load_checkpoint(Path(text).expanduser(), game))
+        return Agent(text, game, load_checkpoint(Path(located(text)).expanduser(), game))
     return Agent(text, game, _Plugin(text, game))
 
 

@@ -1,5 +1,6 @@
 """Users' own code, named as `file.py:name` or `module:name`."""
 
+import contextvars
 import importlib
 import importlib.util
 import os
@@ -18,10 +19,20 @@ _NOT_THE_USERS = (
     *(str(Path(__file__).parents[1] / name) + os.sep for name in ("agents", "envs", "eval", "train", "common", "cli")),
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
 )
+# On a remote worker: where the files that specs name have been put.
+LOCATIONS: contextvars.ContextVar[dict[str, str] | None] = contextvars.ContextVar("locations", default=None)
+
+
+def located(spec: str) -> str:
+    return (LOCATIONS.get() or {}).get(spec, spec)
+
+
+def is_users_file(path: str) -> bool:
+    return not path.startswith(_NOT_THE_USERS)
 
 
 def plugin_module(spec: str) -> ModuleType:
-    source = spec.rpartition(":")[0]
+    source = located(spec).rpartition(":")[0]
     try:
         return _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
     except (Exception, SystemExit) as error:
@@ -44,7 +55,7 @@ def describe_failure(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return f"SyntaxError: {error.msg} ({error.filename}, line {error.lineno})"
     text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_NOT_THE_USERS)]
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users_file(f.filename)]
     return f"{text} ({frames[-1].filename}, line {frames[-1].lineno})" if frames else text
 
 
@@ -58,7 +69,7 @@ def _import_file(path: Path) -> ModuleType:
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec is not None
-        _allow_imports_from(path.parent)
+        allow_imports_from(path.parent)
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
             exec(compile(source, path, "exec"), vars(module))
@@ -69,11 +80,11 @@ def _import_file(path: Path) -> ModuleType:
 
 
 def _import_module(name: str) -> ModuleType:
-    _allow_imports_from(Path.cwd())
+    allow_imports_from(Path.cwd())
     return importlib.import_module(name)
 
 
-def _allow_imports_from(folder: Path) -> None:
+def allow_imports_from(folder: Path) -> None:
     """Last on the path, so that a stray file there cannot stand in for a library."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))

@@ -19,8 +19,10 @@ def add_common(parser: argparse.ArgumentParser) -> None:
     common.add_argument("--quiet", action="store_true", help="show no progress")
 
 
-def add_workers(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--workers", type=int, default=1, help="processes to use; the result stays the same")
+def add_workers(parser: argparse.ArgumentParser, default: str = "1", dask: bool = False) -> None:
+    parser.add_argument("--workers", type=int, help=f"processes to use (default: {default}); the result stays the same")
+    if dask:
+        parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers instead")
 
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:

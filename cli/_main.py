@@ -14,7 +14,18 @@ from taran_rl._common.errors import InputError
 from taran_rl._common.text import printable
 from taran_rl.cli._arguments import add_common
 
-COMMANDS = ("train", "match", "tournament", "control", "replay", "solve", "exploit")
+COMMANDS = (
+    "train",
+    "match",
+    "tournament",
+    "control",
+    "replay",
+    "solve",
+    "exploit",
+    "benchmark",
+    "compare",
+    "experiment",
+)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--games", type=int, help="for each pair (default: 10,000)")
     parser.add_argument("--out", metavar="DIR", help="for the report; the same command goes on after an interruption")
     parser.add_argument("--name", action="append", default=[], help="a name to show, for each agent in turn")
-    add_workers(parser)
+    add_workers(parser, dask=True)
 
 
 def run(options: argparse.Namespace) -> Outcome:
@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> Outcome:
         if len(set(names)) != len(agents) or len(names) != len(agents):
             raise InputError("give at most one --name for each agent, and no name twice")
         agents = dict(zip(names, agents, strict=True))
-    result = tournament(agents, **given(options, "games", "out", "workers"), **setting(options))
+    result = tournament(agents, **given(options, "games", "out", "workers", "scheduler"), **setting(options))
     report = [f"The report is {Path(options.out) / 'report.html'}"] if options.out else []
     return Outcome(result.to_dict(), _describe(result) + report)
 

@@ -3,11 +3,12 @@
 import collections
 import contextlib
 import os
+import queue
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -40,24 +41,41 @@ class Pool:
     def as_finished(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[tuple[Task, Result]]:
         if self.executor is None:
             yield from ((task, work(task)) for task in tasks)
-            return
+        else:
+            waiting = collections.deque(tasks)
+            yield from ((task, future.result()) for task, future in self.attempts(work, waiting))
+            if waiting:
+                raise BrokenExecutor("the pool broke between tasks")
+
+    def attempts(
+        self, work: Callable[[Task], Result], tasks: collections.deque[Task]
+    ) -> Iterator[tuple[Task, Future[Result]]]:
+        """Each task with its finished future. If the pool breaks, those not begun stay in `tasks`."""
+        assert self.executor is not None
         pending: dict[Future[Result], Task] = {}
-        for task in tasks:
-            pending[self.executor.submit(work, task)] = task
-            if len(pending) >= self.in_flight:
-                yield from _take_finished(pending)
-        while pending:
-            yield from _take_finished(pending)
+        finished: queue.SimpleQueue[Future[Result]] = queue.SimpleQueue()
+        while True:
+            with contextlib.suppress(BrokenExecutor):
+                while tasks and len(pending) < self.in_flight:
+                    future = self.executor.submit(work, tasks[0])
+                    pending[future] = tasks.popleft()
+                    future.add_done_callback(finished.put)
+            if not pending:
+                return
+            future = finished.get()
+            yield pending.pop(future), future
 
 
-def _take_finished(pending: dict[Future[Result], Task]) -> Iterator[tuple[Task, Result]]:
-    for future in sorted(wait(pending, return_when=FIRST_COMPLETED).done, key=lambda done: bool(done.exception())):
-        yield pending.pop(future), future.result()
+def usable_cores() -> int:
+    import loky
+
+    return int(loky.cpu_count())  # unlike os.cpu_count, it knows a container's limit
 
 
 @contextlib.contextmanager
-def open_pool(workers: int) -> Iterator[Pool]:
-    if check_int("workers", workers, 1, MAX_WORKERS) == 1:
+def open_pool(workers: int, isolated: bool = False) -> Iterator[Pool]:
+    """One worker is this process, unless it must be `isolated`."""
+    if check_int("workers", workers, 1, MAX_WORKERS) == 1 and not isolated:
         yield Pool(None)
         return
     # Unlike the standard pool, loky can send lambdas, and needs no `__main__` guard in a user's script.
@@ -78,5 +96,6 @@ def _start_worker(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    os.dup2(2, 1)  # what a plug-in prints must not spoil the parent's output
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,5 +1,6 @@
 """Evaluation: how good an agent is, and how sure that is."""
 
+from taran_rl.eval._benchmark import benchmark
 from taran_rl.eval._exploit import Exploitability, exploit
 from taran_rl.eval._match import match
 from taran_rl.eval._records import Record, read_records
@@ -16,6 +17,7 @@ __all__ = [
     "Solution",
     "Standing",
     "TournamentResult",
+    "benchmark",
     "exploit",
     "match",
     "read_records",

@@ -51,7 +51,9 @@ def steps_axis(axes: Axes) -> None:
 
 
 def add_legend(figure: Figure, lines: Sequence[Any], names: Sequence[str]) -> None:
-    figure.legend(lines, [label(name) for name in names], loc="outside lower center", ncols=min(len(names), 3))
+    figure.legend(
+        lines, [label(name) for name in names], loc="outside lower center", ncols=3 if max(map(len, names)) < 24 else 2
+    )
 
 
 def rendered(figure: Figure, kind: str) -> bytes:

@@ -14,12 +14,12 @@ from taran_rl._common.errors import InputError, check_seed
 from taran_rl._common.files import StrPath, read_document, reading, stamp, write_json
 from taran_rl._common.folders import begin_or_go_on, writing_to
 from taran_rl._common.progress import progress_bar
-from taran_rl._common.workers import open_pool
 from taran_rl.agents._identity import agent_hash
 from taran_rl.agents._loading import GREEDY, Agent, Spec, kind_of_spec, load_for
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._game import Game
 from taran_rl.envs._taran import Taran
+from taran_rl.eval._cluster import open_cluster
 from taran_rl.eval._curves import Point, read_curve
 from taran_rl.eval._match import DEFAULT_GAMES, Stopping, check_games
 from taran_rl.eval._playing import Fixture
@@ -40,13 +40,14 @@ def tournament(
     seed: int = 0,
     out: StrPath | None = None,
     workers: int = 1,
+    scheduler: str | None = None,
     progress: bool = False,
     **rules: Any,
 ) -> TournamentResult:
     """Play `games` paired games between every two agents: a list of specs, or {name: spec}.
 
     The folder `out` gets the results and a report. It keeps each pair as it finishes, and the same
-    call goes on from there.
+    call goes on from there. With `scheduler`, the address of a Dask scheduler, the pairs run there.
     """
     played, games, seed = make_game(game, rules), check_games(games), check_seed(seed)
     if isinstance(agents, str) or not 2 <= len(agents) <= MAX_AGENTS:
@@ -57,7 +58,8 @@ def tournament(
     pairs = list(itertools.combinations(range(len(specs)), 2))
     folder, counts = None if out is None else Path(out), {}
     with contextlib.ExitStack() as stack:
-        pool = stack.enter_context(open_pool(workers))
+        named = [agent.spec for spec, agent in zip(specs, loaded, strict=True) if not callable(spec)]
+        pool = stack.enter_context(open_cluster(workers, scheduler, named))
         if folder:
             curves = {name: points for name, spec in zip(names, specs, strict=True) if (points := _curve(spec))}
             hashes = {f"the hash of {name}": agent_hash(spec, played) for name, spec in zip(names, specs, strict=True)}

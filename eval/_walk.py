@@ -27,7 +27,7 @@ class Endings(NamedTuple):
     # Where there is room, the same as matrices, [ending, side, opponent's reserve, own reserve]:
     # few reserves have any reach, so these are much quicker.
     ending: np.ndarray = np.empty(0, np.int64)  # of each leaf
-    matrices: np.ndarray = np.empty((0, 0, 0, 0))
+    matrices: np.ndarray = np.empty((0, 0, 0, 0), np.float32)
 
 
 class _Job(NamedTuple):
@@ -79,7 +79,7 @@ def with_matrices(tree: Tree, endings: Endings) -> Endings:
         return endings
     matrices = np.zeros(shape)
     _fill_matrices(tree, endings, leaves + tree.level_start[tree.depth], np.eye(len(tree.triples)), matrices)
-    return endings._replace(ending=ending, matrices=matrices)
+    return endings._replace(ending=ending, matrices=matrices.astype(np.float32))
 
 
 def _start(tree: Tree, job: _Job, endings: Endings) -> float:

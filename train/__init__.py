@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING, Any
 
 from taran_rl.train._control import ControlResult, control
+from taran_rl.train._experiment import experiment
 from taran_rl.train._exploiter import exploit_with_ppo
 from taran_rl.train._training import TrainResult, train
 
 if TYPE_CHECKING:
     from taran_rl.train._vec_env import make_vec_env
 
-__all__ = ["ControlResult", "TrainResult", "control", "exploit_with_ppo", "make_vec_env", "train"]
+__all__ = ["ControlResult", "TrainResult", "control", "experiment", "exploit_with_ppo", "make_vec_env", "train"]
 
 
 def __getattr__(name: str) -> Any:

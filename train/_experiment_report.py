@@ -1,0 +1,137 @@
+"""An experiment's results, aggregated over seeds: JSON, tidy CSV, and tables for a paper."""
+
+import itertools
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from taran_rl._common.files import stamp, write_csv, write_file, write_json
+from taran_rl._common.text import printable
+from taran_rl.eval._aggregates import interquartile_mean, probability_of_improvement
+from taran_rl.eval._benchmark import PROTOCOL
+from taran_rl.train._experiment_plots import MOST_SHOWN, plot_curves, plot_scores
+from taran_rl.train._plan import Cell, Plan
+
+VERSION = 1
+Runs = list[tuple[Cell, dict[str, Any]]]
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {sign: "\\" + sign for sign in "&%$#_{}"}
+
+
+def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: dict[str, str]) -> dict[str, Any]:
+    runs = [(cell, results[cell.key]) for cell in plan.cells if cell.key in results]
+    groups = {label: list(group) for label, group in itertools.groupby(runs, lambda run: run[0].label)}
+    scores = {
+        label: np.array([list(result["scores"].values()) for _, result in group]) for label, group in groups.items()
+    }
+    # With many settings, each is compared with the first alone.
+    pairs = (
+        itertools.permutations(groups, 2) if len(groups) <= MOST_SHOWN else ((x, next(iter(groups))) for x in groups)
+    )
+    document = stamp("experiment-results", VERSION) | {
+        "protocol": PROTOCOL,
+        "track": plan.track,
+        "cells": len(plan.cells),
+        "settings": [_summarise(group, scores[label]) for label, group in groups.items()],
+        "improvement": [
+            {"setting": one, "over": other, **probability_of_improvement(scores[one], scores[other])._asdict()}
+            for one, other in pairs
+            if one != other
+        ],
+        "failed": [
+            {"setting": cell.label, "seed": cell.seed, "error": failures[cell.key], "folder": f"cells/{cell.key}"}
+            for cell in plan.cells
+            if cell.key in failures
+        ],
+    }
+    write_json(folder / "results.json", document)
+    if runs:
+        _write_tidy(folder, runs, document)
+        _write_tables(folder, table_rows(document))
+        plot_scores(folder, document["settings"])
+        plot_curves(folder, document["settings"])
+    return document
+
+
+def _summarise(runs: Runs, scores: np.ndarray) -> dict[str, Any]:
+    cell, first = runs[0]
+    summary = {"setting": cell.label, "values": cell.varied, "seeds": [cell.seed for cell, _ in runs]}
+    summary["folders"] = [f"cells/{cell.key}" for cell, _ in runs]
+    summary["iqm"] = interquartile_mean(scores)._asdict()
+    summary["tasks"] = {name: interquartile_mean(scores[:, [k]])._asdict() for k, name in enumerate(first["scores"])}
+    if "exploitability" in first:
+        summary["exploitability"] = interquartile_mean(np.array([[run["exploitability"]] for _, run in runs]))._asdict()
+    if cell.settings.get("game") == "war":  # a game's standard deviation is at most ½
+        margin = -ndtri(0.001) * 0.5 / np.sqrt(len(runs) * cell.judging.games)
+        summary["gain_on_placebo"] = bool(scores.mean() > 0.5 + margin)
+    curves = [{p["steps"]: list(p["scores"].values()) for p in result["curve"] if p["scores"]} for _, result in runs]
+    summary["curve"] = [
+        {"steps": steps, **interquartile_mean(np.array([curve[steps] for curve in curves]))._asdict()}
+        for steps in sorted(set.intersection(*map(set, curves)))
+    ]
+    return summary
+
+
+def _write_tidy(folder: Path, runs: Runs, document: dict[str, Any]) -> None:
+    keys = ("setting", *runs[0][0].varied, "seed")
+
+    def place(cell: Cell) -> tuple[Any, ...]:
+        values = (json.dumps(value) if isinstance(value, list | dict) else value for value in cell.varied.values())
+        return cell.label, *values, cell.seed
+
+    final = ((*place(cell), *item) for cell, result in runs for item in result["scores"].items())
+    write_csv(folder / "scores.csv", (*keys, "task", "score"), final)
+    points = (
+        (*place(c), p["steps"], *item) for c, result in runs for p in result["curve"] for item in p["scores"].items()
+    )
+    write_csv(folder / "curves.csv", (*keys, "steps", "task", "score"), points)
+    summary = (
+        (s["setting"], name, *found.values()) for s in document["settings"] for name, found in _estimates(s).items()
+    )
+    write_csv(folder / "summary.csv", ("setting", "measure", "iqm", "low", "high"), summary)
+    pairs = (pair.values() for pair in document["improvement"])
+    write_csv(folder / "improvement.csv", ("setting", "over", "probability", "low", "high"), map(tuple, pairs))
+
+
+def _estimates(summary: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    exact = {key: summary[key] for key in ("exploitability",) if key in summary}
+    return {"all tasks": summary["iqm"], **summary["tasks"], **exact}
+
+
+def table_rows(document: dict[str, Any]) -> list[list[str]]:
+    """A header, and a row for each setting."""
+
+    def spelt(found: dict[str, Any] | None) -> str:
+        if found is None:
+            return ""
+        return f"{found['value']:.3f}" + ("" if found["low"] is None else f" [{found['low']:.3f}, {found['high']:.3f}]")
+
+    settings = document["settings"]
+    better = {pair["setting"]: pair for pair in document["improvement"] if pair["over"] == settings[0]["setting"]}
+    rows = [
+        [s["setting"], str(len(s["seeds"])), *map(spelt, _estimates(s).values()), spelt(better.get(s["setting"]))]
+        for s in settings
+    ]
+    table = [["setting", "seeds", *_estimates(settings[0]), "P(beats the first)"], *rows]
+    return [[printable(cell) for cell in (row if better else row[:-1])] for row in table]
+
+
+def _write_tables(folder: Path, rows: list[list[str]]) -> None:
+    def markdown(row: list[str]) -> str:
+        return "| " + " | ".join(re.sub(r"([\\`*_<>|&$~]|(?<=\])[(\[])", r"\\\1", cell) for cell in row) + " |"
+
+    def latex(row: list[str]) -> str:
+        return " & ".join("".join(_LATEX.get(char, char) for char in cell) for cell in row) + r" \\"
+
+    header, *body = rows
+    write_file(
+        folder / "table.md",
+        "\n".join([markdown(header), "|---" + "|--:" * (len(header) - 1) + "|", *map(markdown, body), ""]),
+    )
+    opening = [r"% Needs \usepackage{booktabs}. Interquartile means, with 95\% stratified bootstrap intervals."]
+    opening += [rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule", latex(header), r"\midrule"]
+    write_file(folder / "table.tex", "\n".join([*opening, *map(latex, body), r"\bottomrule", r"\end{tabular}", ""]))
