@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from taran_rl._common.kernel import helper, inlined
+from taran_rl._common.kernel import helper, inlined, kernel
 from taran_rl.envs import _taran_observation as layout
 from taran_rl.envs import _taran_reading as reading
 from taran_rl.envs import _taran_rules as taran
@@ -27,7 +27,7 @@ def observed_play(observation: np.ndarray, side: Any, trick: Any, rules: Rules) 
     return play
 
 
-@inlined
+@kernel
 def moves_made(observation: np.ndarray, rules: Rules) -> Any:
     return 2 * reading.tricks_done(observation, rules) + (reading.attack(observation, rules) > 0)
 

@@ -49,8 +49,10 @@ class LocalResponse(Compiled):
                 defences = ask(self._target, seen, masks).astype(np.float64)
                 actions[row] = _best_attack(observation, defences, rules, space.totals)
             else:
-                belief = self._beliefs.reserves(observation) if 0 < moves < ending else (np.empty(0, int), np.empty(0))
-                actions[row] = best_by_rollouts(observation, self._deals, self._habits, *belief, rules, space)
+                reserves, weights = (
+                    self._beliefs.reserves(observation) if 0 < moves < ending else (np.empty(0, int), np.empty(0))
+                )
+                actions[row] = best_by_rollouts(observation, self._deals, self._habits, reserves, weights, rules, space)
 
 
 def _nearest_habits(target: Policy, game: Taran) -> tuple[int, int]:

@@ -61,7 +61,7 @@ def best_by_rollouts(
     alive = 0
     for action in range(ACTIONS):
         space.totals[action], space.prior[action] = 0, _PRIOR * space.counting.worth[action]
-        alive |= np.int64(OFFERS[taran.offer_of(hand), action]) << action
+        alive |= int(OFFERS[taran.offer_of(hand), action]) << action
     for deal in range(deals):
         _sample_deal(draw(key, deal), hidden, reserves, cumulative, rules, space)
         for action in range(ACTIONS):

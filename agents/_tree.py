@@ -79,7 +79,7 @@ def build_tree(rules: Rules) -> Tree:
     pool_hands = _members(every_pool, hand_counts)
     pool_plays = _members(every_pool[: len(every_pool) - len(pools[-1])], triple_counts)
     levels = _grow(depth, lots, triples, pool_plays, np.concatenate([np.empty(0, int), *after]), rules)
-    columns = [np.concatenate(column) for column in zip(*levels, strict=True)]
+    columns: Any = [np.concatenate(column) for column in zip(*levels, strict=True)]
     level_start = _starts([len(level[0]) for level in levels])
     inner = columns[0][: level_start[depth]]
     branches = np.repeat([1, lots] * (depth // 2), np.diff(level_start)[:depth]).astype(np.int64)
@@ -161,7 +161,7 @@ def _list_members(pools: Any, groups: Any, choices: Any, start: Any, member: Any
 
 def _grow(depth: int, lots: int, triples: Any, plays: Members, after: Any, rules: Rules) -> list[tuple[Any, ...]]:
     """The columns pool, parent, play, mover and lead, for each level."""
-    levels = [tuple(np.zeros(1, dtype) for dtype in (np.int32, np.int32, np.uint16, np.int8, np.int8))]
+    levels: list[Any] = [tuple(np.zeros(1, dtype) for dtype in (np.int32, np.int32, np.uint16, np.int8, np.int8))]
     first = 0
     for move in range(depth):
         pool, _, attack, mover, lead = levels[-1]

@@ -67,9 +67,9 @@ def fits(game: Taran, copies: int = 1, by_history: bool = False) -> bool:
 
 def require_fit(game: Taran, alternative: str, copies: int = 1, by_history: bool = False) -> None:
     if not fits(game, copies, by_history):
-        size = tree_size(game.rules)
+        size, rules = tree_size(game.rules), game.rules
         raise InputError(
-            f"a deck of ranks={game.rules.ranks}, suits={game.rules.suits} is too large to solve: about {size.sets:.0e} "
-            f"information sets, {size.endings:.0e} endings and {size.memory(copies, by_history) / 1e9:.2g} GB of memory "
-            f"(the limits are {MAX_ENDINGS:.0e} endings and {MAX_BYTES / 1e9:g} GB); {alternative}"
+            f"a deck of ranks={rules.ranks}, suits={rules.suits} is too large to solve: about {size.sets:.0e} "
+            f"information sets, {size.endings:.0e} endings and {size.memory(copies, by_history) / 1e9:.2g} GB of "
+            f"memory (the limits are {MAX_ENDINGS:.0e} endings and {MAX_BYTES / 1e9:g} GB); {alternative}"
         )

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from taran_rl.cli._arguments import add_workers, given, parse_rules, refuse
 from taran_rl.cli._output import Outcome, columns
@@ -17,7 +18,9 @@ def run(options: argparse.Namespace) -> Outcome:
     refuse(options, "an experiment file lists its own seeds", "seed")
     from taran_rl.train import experiment
 
-    chosen = given(options, "workers", "scheduler", "game") | ({"rules": parse_rules(options)} if options.rule else {})
+    chosen: dict[str, Any] = given(options, "workers", "scheduler", "game") | (
+        {"rules": parse_rules(options)} if options.rule else {}
+    )
     result, lines = experiment(options.file, options.out, progress=not options.quiet, **chosen), []
     if result["settings"]:
         from taran_rl.train._experiment_report import table_rows

@@ -2,17 +2,19 @@
 
 import argparse
 import contextlib
+import functools
 import importlib
 import json
 import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 from taran_rl._common.errors import InputError
 from taran_rl._common.text import printable
 from taran_rl.cli._arguments import add_common
+from taran_rl.cli._output import Outcome
 
 COMMANDS = (
     "train",
@@ -25,6 +27,7 @@ COMMANDS = (
     "benchmark",
     "compare",
     "experiment",
+    "play",
 )
 
 
@@ -60,14 +63,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
         options = _parser().parse_args(arguments)
+        options.show = functools.partial(_show, sys.stdout, options.json)
         # A plug-in's prints must not spoil the one document on standard output.
         with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
             outcome = options.run(options)
-        lines = [json.dumps(outcome.document, indent=2)] if options.json else map(printable, outcome.lines)
-        encoding = sys.stdout.encoding or "utf-8"
-        print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)
-        return int(outcome.exit_code)
+        return options.show(outcome) if outcome else 0
     except InputError as error:
         return _complain(f"error: {error}", 2)
     except BrokenPipeError:
@@ -79,6 +80,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _complain("error: out of memory; ask for fewer games, envs or layers", 1)
     except KeyboardInterrupt as stop:
         return _complain(str(stop) or "interrupted", getattr(stop, "exit_code", 130))
+
+
+def _show(stream: TextIO, as_json: bool, outcome: Outcome) -> int:
+    text = json.dumps(outcome.document, indent=2) if as_json else "\n".join(map(printable, outcome.lines))
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    return outcome.exit_code
 
 
 def _complain(message: str, exit_code: int = 0) -> Any:

@@ -130,7 +130,7 @@ def parts_of(strength: Any) -> tuple[Any, Any, Any]:
     return strength >= STRIKE, (strength & (STRIKE - 1)) >> SUM_SHIFT, strength & TRUMP_BITS
 
 
-@inlined
+@kernel
 def play_strength(kinds: Any) -> Any:
     return strength(kind_in(kinds, 0), kind_in(kinds, 1), kind_in(kinds, 2))
 

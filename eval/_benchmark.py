@@ -49,12 +49,16 @@ def benchmark(
     fixed = make_game(game, {key: rules[key] for key in ("actions",) if key in rules})  # War's buttons change nothing
     if not played.same_rules(fixed):
         raise InputError(f"the benchmark fixes the rules, as {fixed}; use `taran match` for others")
-    target, path = load_for(agent, played), out and Path(out) / f"card-{game}.json"
+    target, path = load_for(agent, played), Path(out) / f"card-{game}.json" if out else None
     if path:
         if path.exists():
             raise InputError(f"{path} already exists; choose a new folder")
         path.parent.mkdir(parents=True, exist_ok=True)
-    card = stamp("score-card", CARD_VERSION) | {"protocol": PROTOCOL, "quick": bool(quick), **played.describe()}
+    card: dict[str, Any] = stamp("score-card", CARD_VERSION) | {
+        "protocol": PROTOCOL,
+        "quick": bool(quick),
+        **played.describe(),
+    }
     card |= {"agent": target.spec, "hash": agent_hash(agent, played), "scores": {}, "intervals": {}, "games": {}}
     ladder = {"random": budget.of_war}  # in War every built-in agent is the same
     if isinstance(played, Taran):

@@ -174,7 +174,7 @@ def _credit(tree: Tree, hand: Any, value: float, values: np.ndarray) -> None:
 
 
 @inlined
-def _total(strategy: np.ndarray, entry: int, count: int) -> float:
+def _total(strategy: np.ndarray, entry: int, count: Any) -> float:
     total = 0.0
     for index in range(count):
         total += strategy[np.uint64(entry + index)]
@@ -257,7 +257,7 @@ def _enter_ending(tree: Tree, job: _Job, endings: Endings, node: int, chance: fl
 
 
 @inlined
-def _value_ending(tree: Tree, endings: Endings, node: int, defends: int, chance: float, reach: Any, out: Any) -> None:
+def _value_ending(tree: Tree, endings: Endings, node: int, defends: Any, chance: float, reach: Any, out: Any) -> None:
     members, pool = tree.pool_hands, tree.nodes.pool[node]
     first, last = members.start[pool], members.start[pool + 1] - 1
     start, signed_chance = endings.start[node - tree.level_start[tree.depth]], -chance if defends else chance

@@ -7,8 +7,10 @@ import sys
 import sysconfig
 import venv
 
+import httpx
 import pytest
 from helpers import ROOT, TINY_RUN, write_toml
+from serving import serving
 
 pytestmark = pytest.mark.slow
 
@@ -44,3 +46,9 @@ def test_it_trains_and_plays_when_installed(source, tmp_path):
         json.loads(run(home / "bin/taran", "match", "run", "bait", "--games", 20, "--json", cwd=tmp_path))["games"]
         == 20
     )
+
+    run(home / "bin/taran", "tournament", "champion", "run", "--games", 20, "--out", "report", cwd=tmp_path)
+    with serving(tmp_path, command=[home / "bin/taran"]) as url, httpx.Client(base_url=url, trust_env=False) as client:
+        for path in (ROOT / "table" / "static").iterdir():
+            assert client.get(path.name).content == path.read_bytes()
+        assert client.post("_api/taran/new", json={}).json()["names"] == ["You", "champion"]

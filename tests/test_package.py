@@ -26,6 +26,28 @@ def test_imports_point_one_way(layer):
     assert imported - {layer, f"_{layer}"} <= MAY_IMPORT[layer]
 
 
+def test_python_never_calls_a_part_of_a_kernel():
+    """Those are compiled without an entry point, and a call would crash the process."""
+    trees = {
+        path: ast.parse(path.read_text()) for layer in (*MAY_IMPORT, "cli") for path in (ROOT / layer).glob("*.py")
+    }
+    functions = [(path, f) for path, tree in trees.items() for f in ast.walk(tree) if isinstance(f, ast.FunctionDef)]
+    marks = {f: {ast.unparse(mark) for mark in f.decorator_list} for _, f in functions}
+    parts = {(path.stem, f.name) for path, f in functions if marks[f] & {"inlined", "helper"}}
+    assert len(parts) > 50
+    for path, function in functions:
+        if not marks[function] & {"inlined", "helper", "kernel", "allocating"}:
+            origins = {}
+            for node in ast.walk(trees[path]):
+                for alias in node.names if isinstance(node, ast.ImportFrom) else ():
+                    origins[alias.asname or alias.name] = (node.module.rpartition(".")[2], alias.name)
+            for node in ast.walk(function):
+                if isinstance(node, ast.Name):
+                    assert origins.get(node.id, (path.stem, node.id)) not in parts, f"{path}, line {node.lineno}"
+                elif isinstance(node, ast.Attribute) and ast.unparse(node.value) in origins:
+                    assert (origins[ast.unparse(node.value)][1], node.attr) not in parts, f"{path}, line {node.lineno}"
+
+
 def test_the_environments_never_import_torch(tmp_path):
     code = """
 import sys, gymnasium, taran_rl.envs

@@ -42,7 +42,10 @@ def run_cell(cell: Cell) -> Finished | Failure:
         with tempfile.TemporaryDirectory() as name:
             folder, game = Path(name), make_game(cell.settings.get("game", "taran"), cell.settings.get("rules"))
             agent, curve = (_with_own_trainer if cell.trainer else _with_ppo)(cell, game, folder)
-            result = {"scores": _judge(agent, game, cell, cell.judging.games, Stream.BENCHMARK), "curve": curve}
+            result: dict[str, Any] = {
+                "scores": _judge(agent, game, cell, cell.judging.games, Stream.BENCHMARK),
+                "curve": curve,
+            }
             if cell.judging.exploitability:
                 response = respond_to(load_for(agent, game), make_taran(game.name, game.options))
                 result["exploitability"] = response.exploitability
@@ -53,7 +56,10 @@ def run_cell(cell: Cell) -> Finished | Failure:
 
 def _with_ppo(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[Point]]:
     opponents = [task.opponent for task in cell.judging.tasks if not task.rules]
-    logging = {"eval_opponents": opponents, "eval_every": max(make_config(cell.settings).steps // _CURVE_POINTS, 1)}
+    logging: dict[str, Any] = {
+        "eval_opponents": opponents,
+        "eval_every": max(make_config(cell.settings).steps // _CURVE_POINTS, 1),
+    }
     logging["eval_games"] = min(cell.judging.games, _CURVE_GAMES)
     return folder, train(folder, **logging | cell.settings, seed=cell.seed).curve
 

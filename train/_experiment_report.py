@@ -32,7 +32,7 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
     pairs = (
         itertools.permutations(groups, 2) if len(groups) <= MOST_SHOWN else ((x, next(iter(groups))) for x in groups)
     )
-    document = stamp("experiment-results", VERSION) | {
+    document: dict[str, Any] = stamp("experiment-results", VERSION) | {
         "protocol": PROTOCOL,
         "track": plan.track,
         "cells": len(plan.cells),
@@ -59,7 +59,7 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
 
 def _summarise(runs: Runs, scores: np.ndarray) -> dict[str, Any]:
     cell, first = runs[0]
-    summary = {"setting": cell.label, "values": cell.varied, "seeds": [cell.seed for cell, _ in runs]}
+    summary: dict[str, Any] = {"setting": cell.label, "values": cell.varied, "seeds": [cell.seed for cell, _ in runs]}
     summary["folders"] = [f"cells/{cell.key}" for cell, _ in runs]
     summary["iqm"] = interquartile_mean(scores)._asdict()
     summary["tasks"] = {name: interquartile_mean(scores[:, [k]])._asdict() for k, name in enumerate(first["scores"])}

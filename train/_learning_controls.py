@@ -97,7 +97,8 @@ def check_selection(checkpoints: list[Agent], seed: int, fresh_seed: int) -> Che
 
 def check_button(planted: list[Agent], placebo: list[Agent], button: int, seed: int) -> Check:
     """How often each checkpoint presses the button, in the last positions of some games."""
-    fixture, last_seen = war_fixture(seed, actions=BUTTONS), {}
+    fixture = war_fixture(seed, actions=BUTTONS)
+    last_seen: dict[int, np.ndarray] = {}
 
     def remember(side: int, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
         if side == 0:

@@ -63,7 +63,8 @@ def read_plan(path: Path, overrides: dict[str, Any]) -> Plan:
             raise InputError(f"the track {track} fixes the evaluation; remove [evaluation], or the track")
         judging = TRACKS[track].judging if track else _judging(evaluation)
         cells: list[Cell] = []
-        specs, checked = [trainer] if trainer else [], set()
+        checked: set[Any] = set()
+        specs = [trainer] if trainer else []
         for varied in _combinations(grid, len(seeds)):
             settings = _on_track(_merged(common, varied), track)
             specs += _check_settings(settings, trainer, judging, checked)

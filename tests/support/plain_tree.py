@@ -15,7 +15,7 @@ from plain_taran import PlainTaran
 class PlainTree:
     def __init__(self, **rules):
         self.rules, self.lines = rules, ['EFG 2 R "taran" { "first attacker" "first defender" } ""']
-        self.sets, self.action_ids, self.endings, self.chance_nodes = {}, {}, {}, itertools.count(1)
+        self.sets, self.endings, self.chance_nodes = {}, {}, itertools.count(1)
         self.observations, self.numbers = {}, (itertools.count(1), itertools.count(1))
         deck = list(itertools.product(range(1, rules["ranks"] + 1), range(rules["suits"])))
         deals = [
@@ -45,9 +45,8 @@ class PlainTree:
             if known not in self.observations:
                 self.observations[known] = np.array(game.flat(seat), np.float32)
             self.sets[seat, memory] = (next(self.numbers[seat]), self.observations[known], legal)
-        for action in legal:
-            self.action_ids.setdefault(action, len(self.action_ids))
-        number, names = self.sets[seat, memory][0], " ".join(f'"a{action}"' for action in legal)
+        # Actions are named by their place in the list, since OpenSpiel numbers names as it first meets them.
+        number, names = self.sets[seat, memory][0], " ".join(f'"a{place}"' for place in range(len(legal)))
         self.lines.append(f'p "" {seat + 1} {number} "set{seat}_{number}" {{ {names} }} 0')
         memories = (memory, memories[1]) if seat == 0 else (memories[0], memory)
         lots = (0, 1) if game.attack and game.rules["next_attacker"] == "lot" else (0,)
@@ -70,10 +69,10 @@ class PlainTree:
         masks = np.array([[action in legal for action in range(20)] for legal in legals])
         answers = policy(np.array(observations), masks).astype(float)
         by_name = {
-            f"set{seat}_{number}": [(self.action_ids[action], row[action] / row.sum()) for action in legal]
+            f"set{seat}_{number}": list(enumerate(row[legal] / row.sum()))
             for (seat, _), number, row, legal in zip(self.sets, numbers, answers, legals, strict=True)
         }
-        keys = pyspiel.GetUniformPolicy(self.game).policy_table()
+        keys = pyspiel.UniformRandomPolicy(self.game).policy_table()
         return pyspiel.exploitability(self.game, {key: sorted(by_name[key.rpartition("-")[2]]) for key in keys})
 
 

@@ -1,0 +1,34 @@
+"""The agents on offer. A request can name one of these, and never a path or a module."""
+
+from collections.abc import Sequence
+
+from taran_rl._common.errors import check_choice
+from taran_rl.agents._baselines import BASELINES
+from taran_rl.agents._builtins import champion_game
+from taran_rl.agents._loading import Agent, load_for
+from taran_rl.agents._probes import probe_positions
+from taran_rl.envs._game import Game
+from taran_rl.envs._policy import ask
+
+_BUILT_IN = ("champion", "search", "counter", *reversed(BASELINES))
+_MOST_LOADED = 32
+
+
+class Roster:
+    def __init__(self, own_specs: Sequence[str]) -> None:
+        self.names = list(dict.fromkeys([*own_specs, *_BUILT_IN]))
+        self._loaded: dict[tuple[str, str], Agent] = {}
+
+    def agent(self, name: object, game: Game) -> Agent:
+        key = check_choice("agent", name, self.names), str(game)
+        if key not in self._loaded:
+            agent = load_for(key[0], game)
+            observations, masks = probe_positions(game)
+            ask(agent, observations[:1], masks[:1])  # compiles now, so that no move has to wait
+            if len(self._loaded) >= _MOST_LOADED:
+                self._loaded.clear()
+            self._loaded[key] = agent
+        return self._loaded[key]
+
+    def adviser(self, game: Game) -> Agent:
+        return self.agent("champion" if champion_game(game) else "search", game)

@@ -1,0 +1,61 @@
+"""The folder of saved games. It is the truth: two servers that share one act like two tabs."""
+
+import contextlib
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.files import read_text, write_file
+from taran_rl.eval._records import record_line
+from taran_rl.table._sitting import Sitting, restore
+
+_MAX_BYTES = 2**20
+
+
+class Saves:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._finished = folder, folder / "finished"
+        self._finished.mkdir(parents=True, exist_ok=True)
+        self._lock = filelock.FileLock(folder / ".lock")
+        self._read: dict[str, tuple[str, Sitting]] = {}
+        self.notices: list[str] = []
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except BaseException:
+                self._read.clear()  # a move that failed halfway must not outlive its request
+                raise
+
+    def current(self, family: str) -> Sitting | None:
+        """A damaged save is set aside, with a notice, and never deleted."""
+        path = self.folder / f"{family}.json"
+        if not path.exists():
+            return None
+        try:
+            text = read_text(path, _MAX_BYTES)
+            if family not in self._read or self._read[family][0] != text:
+                self._read[family] = text, restore(text, family, path.name)
+        except InputError as error:
+            kept = path.rename(path.with_suffix(f".unreadable-{time.time_ns()}.json"))
+            self.notices.append(f"The saved game cannot be read: {error}. It is kept as {kept}.")
+            return None
+        return self._read[family][1]
+
+    def keep(self, sitting: Sitting) -> None:
+        if sitting.over and sitting.players[0] is None:
+            write_file(self._finished / f"{sitting.name}.jsonl", record_line(sitting.record()))
+        text = json.dumps(sitting.saved())
+        write_file(self.folder / f"{sitting.game.family}.json", text)
+        self._read[sitting.game.family] = text, sitting
+
+    def finished_games(self) -> bytes:
+        """The person's own games, oldest first, as one record."""
+        paths = sorted(self._finished.glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
+        return b"".join(path.read_bytes() for path in paths)

@@ -1,0 +1,130 @@
+"""What can be done at the table, apart from HTTP."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from taran_rl._common.errors import InputError, check_int, shown
+from taran_rl.envs._catalogue import make_game
+from taran_rl.envs._game import Game
+from taran_rl.envs._random import game_keys
+from taran_rl.envs._taran import CHOICES, Taran
+from taran_rl.eval._records import parse_records
+from taran_rl.table import _review
+from taran_rl.table._frames import Frame, card_counts, choices, taran_frame, war_frame
+from taran_rl.table._roster import Roster
+from taran_rl.table._saves import Saves
+from taran_rl.table._sitting import Sitting
+
+FAMILIES = ("taran", "war")
+
+
+class Stale(InputError):
+    """The request was about a position that has passed."""
+
+
+class Table:
+    """One game of Taran and one of War. Call it within `saves.locked()`."""
+
+    def __init__(self, game: Game, own_specs: list[str], folder: Path, seed: int | None) -> None:
+        self._first = game
+        self._defaults = {family: make_game(family) for family in FAMILIES} | {game.family: game}
+        self._roster, self._seed, self._dealt = Roster(own_specs), seed, 0
+        game_keys(seed, 1)  # refuses a bad seed now
+        taran = self._defaults["taran"]
+        self._opponent = own_specs[0] if own_specs else self._roster.adviser(taran).spec
+        for spec in own_specs:
+            self._roster.agent(spec, taran)
+        self._roster.adviser(taran)
+        self.saves = Saves(folder)
+
+    def overview(self) -> Frame:
+        games = {family: self.view(family) for family in FAMILIES}
+        notices, self.saves.notices = self.saves.notices, []
+        return {
+            "agents": self._roster.names,
+            "opponent": self._opponent,
+            "choices": CHOICES,
+            "rules": self._defaults["taran"].options,
+            "first": self._first.family,
+            "games": games,
+            "notices": notices,
+        }
+
+    def view(self, family: str) -> Frame | None:
+        if (sitting := self.saves.current(family)) is None:
+            return None
+        game, history, watching = sitting.game, sitting.history, sitting.players[0] is not None
+        view = {"revision": sitting.revision, "names": sitting.names, "watching": watching, **game.describe()}
+        if not isinstance(game, Taran):
+            before = history[-3][0] if len(history) > 2 else None
+            return view | {"frame": war_frame(before, sitting.state, sitting.names), "counts": card_counts(history)}
+        view["frame"] = taran_frame(game, sitting.state, sitting.names, reveal=watching)
+        return view | {"choices": [] if sitting.over or sitting.mover is not None else choices(game, history[-1])}
+
+    def start(self, family: str, request: dict[str, Any]) -> Frame | None:
+        default = self._defaults[family]
+        game, players = make_game(default.name, request.get("rules", default.options)), [None, "Emma"]
+        if family == "taran":
+            players = request.get("players", [None, self._opponent])
+            if not isinstance(players, list) or len(players) != 2:
+                raise InputError(f"players must be two agents, or null and an agent, not {shown(players)}")
+            for name in players[players[0] is None :]:
+                self._roster.agent(name, game)
+        sitting = Sitting.dealt(game, players, int(game_keys(self._seed, 1, start=self._dealt)[0]))
+        self._dealt += 1
+        return self._reply_and_keep(sitting)
+
+    def move(self, family: str, request: dict[str, Any]) -> Frame | None:
+        """The person's move; or, between agents, the next one."""
+        sitting = self._at(family, request)
+        if sitting.over:
+            raise InputError("the game is over")
+        if sitting.mover is None:
+            sitting.play(sitting.game.check_action(request.get("action", 0 if family == "war" else None)))
+        else:
+            self._play_agent(sitting)
+        return self._reply_and_keep(sitting)
+
+    def hint(self, request: dict[str, Any]) -> Frame:
+        sitting = self._at("taran", request)
+        if sitting.over or sitting.mover is not None or not isinstance(sitting.game, Taran):
+            raise InputError("a hint is for your own move")
+        return _review.hint(self._roster.adviser(sitting.game), sitting.game, sitting.history[-1])
+
+    def review(self, request: dict[str, Any]) -> Frame:
+        sitting = self._at("taran", request)
+        if not sitting.over:
+            raise InputError("the review shows both hands, so it waits for the end of the game")
+        return _review.review(sitting.record(), self._roster)
+
+    def open_record(self, content: bytes, number: int, check_all: bool) -> Frame:
+        """Game `number` of a record. With `check_all`, every game is checked and counted."""
+        chosen, count = None, 0
+        for count, record in enumerate(parse_records(io.BytesIO(content), "the record"), start=1):
+            chosen = record if count == number else chosen
+            if chosen and not check_all:
+                break
+        check_int("the number of the game", number, 1, count)
+        assert chosen is not None
+        return _review.review(chosen, self._roster) | {"games": count}
+
+    def _at(self, family: str, request: dict[str, Any]) -> Sitting:
+        sitting = self.saves.current(family)
+        if sitting is None or request.get("revision") != sitting.revision:
+            raise Stale("The game had moved on, perhaps in another tab. This is where it stands.")
+        return sitting
+
+    def _play_agent(self, sitting: Sitting) -> None:
+        if sitting.game.family == "war":
+            sitting.play(0)
+        elif sitting.mover not in self._roster.names:
+            raise InputError(f"this game is against {sitting.mover}: restart with that --agent, or deal a new game")
+        else:
+            sitting.play_for(self._roster.agent(sitting.mover, sitting.game))
+
+    def _reply_and_keep(self, sitting: Sitting) -> Frame | None:
+        while sitting.players[0] is None and sitting.mover is not None and not sitting.over:
+            self._play_agent(sitting)
+        self.saves.keep(sitting)
+        return self.view(sitting.game.family)

@@ -1,0 +1,229 @@
+"""The table in real Chromium. Every test also fails on a console error, or a request to another address."""
+
+import json
+import re
+import shutil
+from urllib.parse import urlparse
+
+import pytest
+from helpers import DATA
+from playwright.sync_api import expect, sync_playwright
+from serving import serving
+
+from taran_rl.eval import match, read_records
+
+pytestmark = pytest.mark.slow
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert path, "these tests need Chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    saves = tmp_path_factory.mktemp("saves")
+    with serving(saves, "--seed", 0) as url:
+        yield url, saves
+
+
+@pytest.fixture
+def visit(browser, server):
+    url, saves = server
+    for path in saves.rglob("*.json*"):
+        path.unlink()
+    faults, contexts = [], []
+
+    def open_page(tab="taran", address=url, **device):
+        contexts.append(browser.new_context(**device))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith((address, f"blob:{address}")) or faults.append(sent.url))
+        page.goto(f"{address}#{tab}")
+        expect(page.locator(f"#{tab} .status").first).not_to_be_empty()
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def settle(page, tab="taran"):
+    expect(page.locator(f"#{tab}")).to_have_attribute("aria-busy", "false")
+
+
+def pick_three(page, how="click"):
+    if page.locator("#taran .picked").count() == 0:  # the last trick picks itself
+        for slot in range(3):
+            getattr(page.locator("#taran button.card").nth(slot), how)()
+
+
+def play_trick(page, how="click"):
+    pick_three(page, how)
+    expect(page.locator("#taran-status")).to_contain_text(re.compile(r"Your play: (sum|strike)"))
+    getattr(page.locator("#play"), how)()
+    settle(page)
+
+
+def tally(page):
+    return int(re.search(r"Round (\d+)", page.locator("#war .tally").inner_text())[1])
+
+
+def test_a_whole_game_of_taran_with_a_hint_a_review_and_a_download(visit, tmp_path):
+    page = visit()
+    page.click("#hint")
+    expect(page.locator("#hints")).to_contain_text(re.compile(r"champion would play.*\d+%"))
+    page.locator("#hints button").first.click()
+    expect(page.locator("#taran .picked")).to_have_count(3)
+    tricks = 0
+    while page.locator("#play").is_visible():
+        play_trick(page)
+        tricks += 1
+        expect(page.locator("#taran .why")).to_contain_text("took it:")
+        expect(page.locator("#taran-out .card")).to_have_count(6 * tricks)
+    expect(page.locator("#taran-status")).to_contain_text(re.compile("won|draw"))
+    page.click("#review")
+    expect(page.locator("#viewer .hand .card:not(.back)")).to_have_count(12)
+    page.locator(".partings button").first.click()
+    expect(page.locator("#viewer .parted")).to_contain_text("parts from champion")
+    with page.expect_download() as download:
+        page.click("#download")
+    assert [len(record.actions) for record in read_records(download.value.path())] == [2 * tricks]
+
+
+def test_keyboard_only(visit):
+    page = visit()
+    for _ in range(6):  # the three tabs, two buttons, and the first card
+        page.keyboard.press("Tab")
+    page.keyboard.press("Space")
+    expect(page.locator("#taran .picked")).to_have_count(1)
+    page.keyboard.press("1")
+    while page.locator("#play").is_visible():
+        for key in "123" if page.locator("#taran .picked").count() == 0 else "":
+            page.keyboard.press(key)
+        page.keyboard.press("Enter")
+        settle(page)
+    page.keyboard.press("Enter")
+    expect(page.locator("#viewer")).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#viewer-status")).to_contain_text("defended")
+
+
+def test_a_phone(visit):
+    page = visit(viewport={"width": 375, "height": 667}, has_touch=True, is_mobile=True)
+    play_trick(page, "tap")
+    boxes = [card.bounding_box() for card in page.locator("#taran button.card").all()]
+    assert (len({round(box["y"]) for box in boxes}), min(box["width"] for box in boxes) >= 44) == (1, True)
+    for name in ("Taran", "War", "Records"):
+        page.get_by_role("link", name=name).tap()
+        expect(page.locator(f"#{name.lower()} .status").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.tap("#show-rules")
+    expect(page.locator("#rules")).to_contain_text("three of one rank")
+
+
+def test_a_double_click_is_one_move(visit):
+    page = visit()
+    pick_three(page)
+    page.dblclick("#play")
+    expect(page.locator("#taran-out .card")).to_have_count(6)
+    war = visit("war")
+    war.dblclick("#flip", delay=40)
+    settle(war, "war")
+    expect(war.locator("#war .battle .card:not(.back)")).to_have_count(2)
+    assert (tally(war), war.inner_text("#notice"), page.inner_text("#notice")) == (1, "", "")
+
+
+def test_two_tabs(visit):
+    first, second = visit(), visit()
+    play_trick(first)
+    play_trick(second)
+    expect(second.locator("#notice")).to_contain_text("another tab")
+    assert second.inner_text("#taran-board") == first.inner_text("#taran-board")
+
+
+def test_a_reload_and_a_restart(visit, tmp_path):
+    with serving(tmp_path) as url:
+        taran, war = visit(address=url), visit("war", url)
+        play_trick(taran)
+        war.click("#flip")
+        settle(war, "war")
+        before = taran.inner_text("#taran-board"), war.inner_text("#war-board")
+        taran.reload()
+        expect(taran.locator("#taran-board")).to_have_text(before[0], use_inner_text=True)
+    with serving(tmp_path, port=urlparse(url).port):
+        war.reload()
+        expect(war.locator("#war-board")).to_have_text(before[1], use_inner_text=True)
+        play_trick(taran)
+        expect(taran.locator("#taran-out .card")).to_have_count(12)
+
+
+def test_a_war_auto_play_and_the_end(visit, server):
+    short = json.loads((DATA / "war.jsonl").read_text().splitlines()[5])  # 22 rounds, five of them wars
+    save = {"format": "taran-saved-game", "version": 1, "game": "war", "rules": {}, "players": [None, "Emma"]}
+    (server[1] / "war.json").write_text(
+        json.dumps(save | {"deal": {"deck": short["deck"]}, "key": 0, "actions": [], "name": "a"})
+    )
+    page = visit("war")
+    while page.inner_text("#flip") != "fight!":
+        page.click("#war button.deck")
+        settle(page, "war")
+    expect(page.locator("#war .battle .back")).to_have_count(6)
+    page.click("#flip")
+    expect(page.locator("#war .battle .card:not(.back)")).to_have_count(4)
+
+    page.select_option("#war-pace", "600")
+    fought = tally(page)
+    page.click("#war-auto")
+    expect(page.locator("#war .tally")).not_to_contain_text(f"Round {fought} ")
+    page.click("#war-auto")
+    settle(page, "war")
+    taken_back = page.inner_text("#war")
+    page.wait_for_timeout(1500)
+    assert page.inner_text("#war") == taken_back
+
+    page.select_option("#war-pace", "0")
+    page.click("#war-auto")
+    expect(page.locator("#war-status")).to_have_text("You won. You took all 52 cards.")
+    expect(page.locator("#war .tally")).to_have_text("Round 22 · 5 wars")
+    assert len(page.get_attribute("#war polyline", "points").split()) == 23
+
+
+def test_watching_two_agents_under_other_rules(visit):
+    page = visit()
+    page.click("#new-game")
+    page.fill("[name=ranks]", "5")
+    page.click("#deal")
+    expect(page.locator("#setup-error")).to_contain_text("multiple of 6")
+    page.fill("[name=ranks]", "3")
+    page.select_option("[name=first]", "counter")
+    page.select_option("[name=second]", "bait")
+    page.click("#deal")
+    expect(page.locator("#taran .hand .card:not(.back)")).to_have_count(12)
+    page.click("#step")
+    expect(page.locator("#taran .attack .card")).to_have_count(3)
+    page.click("#watch-auto")
+    expect(page.locator("#taran-status")).to_contain_text(re.compile("won|draw"))
+
+
+def test_a_record_opens_and_its_names_stay_text(visit, tmp_path):
+    path = tmp_path / "games.jsonl"
+    match("thrifty", "bait", 4, record=path)
+    path.write_text(path.read_text().replace("thrifty", "<img src=x>"))
+    page = visit("records")
+    page.set_input_files("#record-file", path)
+    expect(page.locator("#viewer .who").last).to_contain_text("<img src=x>")
+    page.fill("#record-number", "2")
+    page.keyboard.press("Enter")
+    expect(page.locator("#viewer .who").first).to_contain_text("<img src=x>")
+    assert page.locator("img").count() == 0
+    page.set_input_files(
+        "#record-file", {"name": "cut.jsonl", "mimeType": "text/plain", "buffer": path.read_bytes()[:-40]}
+    )
+    expect(page.locator("#notice")).to_contain_text("line 4")

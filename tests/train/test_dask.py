@@ -1,0 +1,123 @@
+"""Against a real scheduler and two worker processes, which cannot see the driver's files."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from helpers import TARAN, TINY_RUN
+
+pytestmark = pytest.mark.slow
+DASK = [sys.executable, "-m", "dask"]
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+SLOW_TRAINER = """
+import os, pathlib, time
+from helper import AGENTS
+
+def train(settings, seed, out):
+    pathlib.Path(settings["marks"], f"{seed}-{os.getpid()}-{time.time_ns()}").touch()
+    time.sleep(0.7)
+    return AGENTS[seed % 2]
+"""
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    from distributed import Client
+
+    home = tmp_path_factory.mktemp("cluster")
+    quiet = {"cwd": home, "stderr": subprocess.DEVNULL}
+    processes = [
+        subprocess.Popen([*DASK, "scheduler", *LOOPBACK, "--port", "0", "--scheduler-file", "at.json"], **quiet)
+    ]
+    try:
+        wait_for(lambda: (home / "at.json").exists() and (home / "at.json").read_text().rstrip().endswith("}"))
+        address = json.loads((home / "at.json").read_text())["address"]
+        worker = [*DASK, "worker", address, *LOOPBACK, "--nthreads", "1", "--no-nanny"]
+        processes += [subprocess.Popen(worker, **quiet) for _ in range(2)]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture
+def marks(taran):
+    Path("helper.py").write_text('AGENTS = ["bait", "thrifty"]')
+    Path("trainer.py").write_text(SLOW_TRAINER)
+    Path("marks").mkdir()
+    Path("slow.toml").write_text(
+        f'trainer = "trainer.py:train"\nseeds = 8\n[settings]\nmarks = "{Path("marks").absolute()}"\n[evaluation]\ngames = 50\n'
+    )
+    return Path("marks")
+
+
+def test_local_and_dask_runs_are_identical(taran, cluster, tiny_run):
+    shutil.copytree(tiny_run, "earlier")
+    Path("mine.py").write_text("def agent(observations, masks):\n    return masks / masks.sum(axis=1, keepdims=True)\n")
+    Path("my_module.py").write_text(Path("mine.py").read_text())
+    settings = "".join(f"{key} = {value}\n" for key, value in TINY_RUN.items())
+    Path("grid.toml").write_text(
+        f'seeds = 2\n[settings]\n{settings}[grid]\nopponent = ["mine.py:agent", "earlier"]\n'
+        '[evaluation]\nopponents = ["earlier@greedy", "my_module:agent"]\ngames = 100\n'
+    )
+    places = {"local": ("--workers", 2), "dask": ("--scheduler", cluster[0])}
+    local, dask = (taran.json("experiment", "grid.toml", "--out", out, *where) for out, where in places.items())
+    assert local == dask
+    assert local["failed"] == []
+    for cell in (folder for setting in local["settings"] for folder in setting["folders"]):
+        assert (
+            Path("dask", cell, "checkpoint.safetensors").read_bytes()
+            == Path("local", cell, "checkpoint.safetensors").read_bytes()
+        )
+
+    agents = ("mine.py:agent", "my_module:agent", "earlier", "bait")
+    local, dask = (taran.json("tournament", *agents, "--games", 200, *where) for where in places.values())
+    assert local == dask
+
+
+def test_a_killed_worker_changes_nothing(taran, cluster, marks):
+    address, (victim, _) = cluster
+    command = [*TARAN, "experiment", "slow.toml", "--out", "dask", "--scheduler", address, "--json", "--quiet"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as driver:
+        wait_for(lambda: any(marks.glob(f"*-{victim.pid}-*")) or driver.poll() is not None)
+        victim.kill()
+        survived = json.load(driver.stdout)
+    assert len(os.listdir(marks)) > 8
+    assert survived == taran.json("experiment", "slow.toml", "--out", "local")
+
+
+def test_a_killed_driver_resumes(taran, cluster, marks):
+    arguments = ["experiment", "slow.toml", "--out", "dask", "--scheduler", cluster[0]]
+    with subprocess.Popen([*TARAN, *arguments]) as driver:
+        wait_for(lambda: len(list(Path("dask").glob("cells/*/cell.json"))) >= 2 or driver.poll() is not None)
+        driver.kill()
+    finished = [json.loads(path.read_text())["seed"] for path in Path("dask").glob("cells/*/cell.json")]
+    resumed = taran.json(*arguments)
+    assert 2 <= resumed["reused"] == len(finished) < 8
+    assert all(len(list(marks.glob(f"{seed}-*"))) == 1 for seed in finished)
+    assert resumed | {"reused": 0} == taran.json("experiment", "slow.toml", "--out", "local")
+
+
+def test_an_unreachable_scheduler(taran, marks):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # ours, and not listening
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        assert "cannot reach a Dask scheduler" in taran.error(
+            "experiment", "slow.toml", "--out", "out", "--scheduler", address
+        )
