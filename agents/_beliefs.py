@@ -122,7 +122,8 @@ def _posterior(observation: np.ndarray, belief: np.ndarray, rules: Rules) -> tup
         counts[kinds[index]] += 1
     (reserves, cumulative), found, total = _triples(counts), 0, 0.0
     for index in range(len(reserves)):
-        if weight := cumulative[index] * belief[_place_of(reserves[index])]:
+        weight = cumulative[index] * belief[_place_of(reserves[index])]
+        if weight:
             total += weight
             reserves[found], cumulative[found] = reserves[index], total
             found += 1

@@ -5,8 +5,8 @@ import os
 import subprocess
 import sys
 
-ONE_CORE = ("batch", "aec", "ppo", "matches", "footprint")
-ALL = ONE_CORE
+ONE_CORE = ("batch", "aec", "ppo", "matches", "footprint", "agents", "solver")
+ALL = (*ONE_CORE, "table", "experiments")
 
 
 def measure(name: str) -> bool:

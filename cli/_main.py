@@ -63,12 +63,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
         options = _parser().parse_args(arguments)
-        options.show = functools.partial(_show, sys.stdout, options.json)
+        options.emit = functools.partial(_show, sys.stdout, options.json)
         # A plug-in's prints must not spoil the one document on standard output.
         with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
             outcome = options.run(options)
-        return options.show(outcome) if outcome else 0
+        return options.emit(outcome) if outcome else 0
     except InputError as error:
         return _complain(f"error: {error}", 2)
     except BrokenPipeError:

@@ -22,6 +22,6 @@ def run(options: argparse.Namespace) -> None:
 
     def ready(url: str) -> None:
         lines = [f"The table is at {url}", f"Games save themselves in {saves}. Ctrl-C stops the table."]
-        options.show(Outcome({"url": url, "saves": str(saves)}, lines))
+        options.emit(Outcome({"url": url, "saves": str(saves)}, lines))
 
     serve(game, options.agent, saves, options.seed, options.port, not options.no_browser, ready)

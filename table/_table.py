@@ -35,8 +35,15 @@ class Table:
         self._opponent = own_specs[0] if own_specs else self._roster.adviser(taran).spec
         for spec in own_specs:
             self._roster.agent(spec, taran)
-        self._roster.adviser(taran)
+        self._warm_up(taran)
         self.saves = Saves(folder)
+
+    def _warm_up(self, game: Game) -> None:
+        """Play and review a game, so that no kernel is compiled or loaded while a person waits."""
+        sitting = Sitting.dealt(game, [None, "counter"], 0)
+        while not sitting.over:
+            sitting.play_for(self._roster.adviser(game))
+        _review.review(sitting.record(), self._roster)
 
     def overview(self) -> Frame:
         games = {family: self.view(family) for family in FAMILIES}

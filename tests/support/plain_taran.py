@@ -1,6 +1,7 @@
 """Taran in plain Python, written from the rule book alone. The kernels are held to it."""
 
 import itertools
+import math
 
 PLAYS = list(itertools.combinations(range(6), 3))
 DEFAULTS = {"finish": "majority", "next_attacker": "winner", "tie": "attacker", "ranks": 9, "suits": 4}
@@ -129,3 +130,19 @@ class PlainTaran:
             return max(plays, key=lambda action: power(plays[action]))
         winning = [a for a in plays if attack and defence_wins(attack, plays[a], self.rules["tie"])]
         return min(winning or plays, key=lambda action: power(plays[action]))
+
+
+def draws(cards, count):
+    """Each distinct draw by kind, with trumps in suit 0: its chance, its cards, and the rest."""
+    kinds = {}
+    for card in cards:
+        kinds.setdefault((card[0], card[1] == 0), []).append(card)
+    found = []
+    for taken in itertools.product(*(range(min(len(group), count) + 1) for group in kinds.values())):
+        if sum(taken) == count:
+            pairs = list(zip(kinds.values(), taken, strict=True))
+            chance = math.prod(math.comb(len(group), n) for group, n in pairs) / math.comb(len(cards), count)
+            found.append(
+                (chance, [c for group, n in pairs for c in group[:n]], [c for group, n in pairs for c in group[n:]])
+            )
+    return found

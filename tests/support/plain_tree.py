@@ -5,11 +5,10 @@ Players have perfect recall here, which also tests that the observation loses no
 
 import copy
 import itertools
-import math
 
 import numpy as np
 import pyspiel
-from plain_taran import PlainTaran
+from plain_taran import PlainTaran, draws
 
 
 class PlainTree:
@@ -74,22 +73,6 @@ class PlainTree:
         }
         keys = pyspiel.UniformRandomPolicy(self.game).policy_table()
         return pyspiel.exploitability(self.game, {key: sorted(by_name[key.rpartition("-")[2]]) for key in keys})
-
-
-def draws(cards, count):
-    """Each distinct draw by kind, with trumps in suit 0: its chance, its cards, and the rest."""
-    kinds = {}
-    for card in cards:
-        kinds.setdefault((card[0], card[1] == 0), []).append(card)
-    found = []
-    for taken in itertools.product(*(range(min(len(group), count) + 1) for group in kinds.values())):
-        if sum(taken) == count:
-            pairs = list(zip(kinds.values(), taken, strict=True))
-            chance = math.prod(math.comb(len(group), n) for group, n in pairs) / math.comb(len(cards), count)
-            found.append(
-                (chance, [c for group, n in pairs for c in group[:n]], [c for group, n in pairs for c in group[n:]])
-            )
-    return found
 
 
 def after(game, action, stock, lot):

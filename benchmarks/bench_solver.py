@@ -1,0 +1,37 @@
+"""The exact methods on mini, beside OpenSpiel's C++ ones on Leduc; then whole commands."""
+
+import tempfile
+from collections.abc import Iterator
+
+import pyspiel
+from bench_footprint import TARAN, run
+from timing import compare, side_by_side, verdict
+
+from taran_rl.envs._catalogue import make_taran
+from taran_rl.eval._solving import Solver
+
+
+def measure() -> Iterator[bool]:
+    # Only our sets before the ending are counted, though every pass also values the endings.
+    solver, leduc = Solver(make_taran("mini")), pyspiel.load_game("leduc_poker")
+    peer = pyspiel.CFRPlusSolver(leduc)
+    sets, peer_sets = int(solver.tree.nodes.first_set[-1]), len(pyspiel.UniformRandomPolicy(leduc).policy_table())
+    ours, theirs = side_by_side(
+        lambda: solver.iterate() or sets, lambda: peer.evaluate_and_update_policy() or peer_sets
+    )
+    yield compare("CFR+ information sets", ours, "OpenSpiel on Leduc", theirs, 50)
+    table = peer.tabular_average_policy()
+    ours, theirs = side_by_side(
+        lambda: solver.measure() and sets, lambda: pyspiel.nash_conv(leduc, table) and peer_sets
+    )
+    yield compare("best-response information sets", ours, "OpenSpiel on Leduc", theirs, 50)
+
+    mini = ("--game", "mini", "--quiet")
+    for agent, limit in (("thrifty", 5), ("champion", 30)):
+        seconds = [run(*TARAN, "exploit", agent, *mini)[0] for _ in range(2)][-1]  # the first warms the cache
+        yield verdict(f"taran exploit {agent}", f"{seconds:.1f} s", f"{limit} s", seconds < limit)
+    for target, limit in ((1e-3, 30), (1e-4, 180)):
+        with tempfile.TemporaryDirectory() as out:
+            seconds, megabytes, _ = run(*TARAN, "solve", "--out", out, "--target", target, *mini)
+        figure = f"{seconds:.0f} s, {megabytes:.0f} MB"
+        yield verdict(f"taran solve to {target:g}", figure, f"{limit} s, 2 GB", seconds < limit and megabytes < 1900)
