@@ -73,10 +73,14 @@ def train(
 
 
 def _config_from(path: StrPath | None, from_file: dict[str, Any], settings: dict[str, Any]) -> TrainConfig:
-    if path is not None:
-        with reading(path):  # on its own first, so that the file's mistakes name the file
-            make_config(from_file, {key: settings[key] for key in ("game",) if key in settings})
-    return make_config(from_file, settings)
+    try:
+        return make_config(from_file, settings)
+    except InputError:
+        if path is None:
+            raise
+        make_config(settings)  # if these are sound on their own, the mistake is the file's
+        with reading(path):
+            raise
 
 
 def _require_no_run(folder: Path) -> None:

@@ -83,7 +83,7 @@ def test_agents_that_promise_to_ignore_the_history_in_the_ending_do(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "digest"), [("counter", "@counter@"), ("search", "@search@"), ("champion-v1", "@champion-v1@")]
+    ("name", "digest"), [("counter", "568fd238b6b9"), ("search", "abdd7922fcac"), ("champion-v1", "0f47cd88e4bc")]
 )
 def test_the_ladder_is_frozen(name, digest):
     actions = load(name)(*positions(count=120)).argmax(axis=1)

@@ -99,16 +99,18 @@ def test_a_whole_game_of_taran_with_a_hint_a_review_and_a_download(visit, tmp_pa
 
 def test_keyboard_only(visit):
     page = visit()
-    for _ in range(6):  # the three tabs, two buttons, and the first card
-        page.keyboard.press("Tab")
-    page.keyboard.press("Space")
-    expect(page.locator("#taran .picked")).to_have_count(1)
-    page.keyboard.press("1")
-    while page.locator("#play").is_visible():
-        for key in "123" if page.locator("#taran .picked").count() == 0 else "":
-            page.keyboard.press(key)
-        page.keyboard.press("Enter")
-        settle(page)
+    for _ in range(12):
+        if not page.locator("button.card:focus").count():
+            page.keyboard.press("Tab")
+    for picked in (1, 0):
+        page.keyboard.press("Space")
+        expect(page.locator("#taran .picked")).to_have_count(picked)
+    for trick in range(6):
+        if page.locator("#play").is_visible():
+            for key in "123" if trick < 5 else "":  # the last trick picks itself
+                page.keyboard.press(key)
+            page.keyboard.press("Enter")
+            settle(page)
     page.keyboard.press("Enter")
     expect(page.locator("#viewer")).to_be_visible()
     page.keyboard.press("ArrowRight")
@@ -172,6 +174,7 @@ def test_a_war_auto_play_and_the_end(visit, server):
     )
     page = visit("war")
     while page.inner_text("#flip") != "fight!":
+        assert tally(page) < 22
         page.click("#war button.deck")
         settle(page, "war")
     expect(page.locator("#war .battle .back")).to_have_count(6)
