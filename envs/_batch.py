@@ -77,7 +77,7 @@ def fresh_states(
 ) -> np.ndarray:
     """The games after a reset. They are a new array, so a bad deal leaves the old ones as they were."""
     if seed is None and previous is not None:
-        states = previous.copy()
+        states = previous.view(np.uint8).copy().view(previous.dtype)  # NumPy copies records field by field
         game.deal(states, np.arange(size))
     else:
         states = game.start(game_keys(seed, size))

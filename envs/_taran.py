@@ -46,11 +46,12 @@ class Taran(Game):
             next_attacker=CHOICES["next_attacker"].index(chosen["next_attacker"]),
             defender_takes_ties=int(chosen["tie"] == "defender"),
         )
+        self._plain_rules = tuple(self.rules)  # Numba takes microseconds to recognise a named tuple, at every call
         options = {**chosen, "ranks": ranks, "suits": suits}
         super().__init__(name, options, taran.ACTIONS, observation.slice_sizes(self.rules))
 
     def deal(self, states: np.ndarray, rows: np.ndarray, advance: bool = True) -> None:
-        taran.deal_rows(states, rows, advance, self.rules)
+        taran.deal_rows(states, rows, advance, self._plain_rules)
 
     def read_deal(self, state: Any) -> dict[str, Any]:
         attacker, *lots = state["attackers"][: self.rules.tricks].tolist()
@@ -92,12 +93,12 @@ class Taran(Game):
         return taran.first_unlawful(states, rows, actions)
 
     def _move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
-        return taran.step_rows(states, rows, actions, self.rules)
+        return taran.step_rows(states, rows, actions, self._plain_rules)
 
     def _observe_into(
         self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, observations: np.ndarray, masks: np.ndarray
     ) -> None:
-        observation.observe_rows(states, rows, seats, self.rules, observations, masks)
+        observation.observe_rows(states, rows, seats, self._plain_rules, observations, masks)
 
     def _infos_into(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.ndarray) -> None:
         observation.info_rows(states, rows, seats, infos)

@@ -55,8 +55,14 @@ def plays_at(side: int, rules: Rules) -> int:
 
 @kernel
 def observe_rows(
-    games: np.ndarray, rows: np.ndarray, seats: np.ndarray, rules: Rules, observations: np.ndarray, masks: np.ndarray
+    games: np.ndarray,
+    rows: np.ndarray,
+    seats: np.ndarray,
+    plain_rules: Any,
+    observations: np.ndarray,
+    masks: np.ndarray,
 ) -> None:
+    rules = Rules(*plain_rules)
     for index, row in enumerate(rows):
         seat = seats[index] if len(seats) else games[row].player
         observe(games[row], np.int64(seat), rules, observations[index], masks[index])

@@ -276,7 +276,8 @@ def _settle(game: State, trick: int, attacker: Any, rules: Rules) -> None:
 
 
 @kernel
-def deal_rows(games: np.ndarray, rows: np.ndarray, advance: bool, rules: Rules) -> None:
+def deal_rows(games: np.ndarray, rows: np.ndarray, advance: bool, plain_rules: Any) -> None:
+    rules = Rules(*plain_rules)
     for row in rows:
         if advance:
             games[row].key = draw(games[row].key, NEXT_KEY_DRAW)
@@ -292,9 +293,9 @@ def first_unlawful(games: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> 
 
 
 @kernel
-def step_rows(games: np.ndarray, rows: np.ndarray, actions: np.ndarray, rules: Rules) -> int:
+def step_rows(games: np.ndarray, rows: np.ndarray, actions: np.ndarray, plain_rules: Any) -> int:
     """Make one move in each unfinished game. Returns how many were forfeited."""
-    forfeits = 0
+    rules, forfeits = Rules(*plain_rules), 0
     for index, row in enumerate(rows):
         game = games[row]
         if game.end:

@@ -111,7 +111,7 @@ pyspiel.register_game(TYPE, TaranGame)
 def train(steps: int, seed: int) -> torch.nn.Module:
     env = rl_environment.Environment("python_taran", chance_event_sampler=rl_environment.ChanceEventSampler(seed))
     sizes = {"hidden_layers_sizes": (WIDTH, WIDTH), "batch_size": 256, "replay_buffer_capacity": steps}
-    pace = {"learning_rate": 1e-3, "learn_every": 16, "update_target_network_every": 500, "weight_update_coeff": 1.0}
+    pace = {"learning_rate": 1e-3, "learn_every": 16, "update_target_network_every": 500}
     learner = DQN(
         0, OBSERVATION, ACTIONS, optimizer_str="adam", epsilon_decay_duration=steps // 2, seed=seed, **sizes, **pace
     )

@@ -1,4 +1,4 @@
-"""Each recipe, with its real library, on a short budget."""
+"""Each recipe, with its real library."""
 
 import re
 import subprocess
@@ -8,19 +8,14 @@ import pytest
 from helpers import ROOT, aec
 
 pytestmark = pytest.mark.slow
-STEPS = {"sb3": 100_000, "batch": 200_000, "torchrl": 100_000, "tianshou": 20_000, "openspiel": 15_000}
+RECIPES = sorted((ROOT / "examples").glob("with_*.py"))
 
 
-def test_every_recipe_is_run():
-    assert {path.stem for path in (ROOT / "examples").glob("with_*.py")} == {f"with_{name}" for name in STEPS}
-
-
-@pytest.mark.parametrize("name", STEPS)
-def test_a_recipe_trains_and_enters_a_match(name, tmp_path):
-    command = [sys.executable, ROOT / "examples" / f"with_{name}.py", "--steps", str(STEPS[name])]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda path: path.stem)
+def test_a_recipe_trains_and_beats_random(recipe, tmp_path):
+    done = subprocess.run([sys.executable, recipe], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
-    assert float(re.search(r"scores [\d.]+ \[([\d.]+),", done.stdout)[1]) > 0.52
+    assert float(re.search(r"scores [\d.]+ \[([\d.]+),", done.stdout)[1]) > 0.55
 
 
 def test_open_spiels_own_checks_pass(monkeypatch):

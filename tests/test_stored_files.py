@@ -49,7 +49,9 @@ def test_records_and_saved_games():
 def test_a_tournament_goes_on_from_its_pairs(taran, monkeypatch):
     monkeypatch.setattr("taran_rl.eval._tournament._play_pair", None)
     stored = read("tournament/results.json")
-    assert taran.json("tournament", "bait", "thrifty", "--games", 20, "--out", "tournament")["scores"] == stored["scores"]
+    assert (
+        taran.json("tournament", "bait", "thrifty", "--games", 20, "--out", "tournament")["scores"] == stored["scores"]
+    )
 
 
 def test_an_experiment_keeps_its_cells(taran):

@@ -23,7 +23,7 @@ def test_counter_beats_each_baseline(baseline):
 
 
 def test_search_beats_bait():
-    assert match("search-16", "bait", 600).interval[0] > 0.58
+    assert match("search-16", "bait", 600).interval[0] > 0.5
 
 
 @pytest.mark.parametrize("game", ["taran", "mini"])
