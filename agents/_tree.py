@@ -79,13 +79,14 @@ def build_tree(rules: Rules) -> Tree:
     pool_hands = _members(every_pool, hand_counts)
     pool_plays = _members(every_pool[: len(every_pool) - len(pools[-1])], triple_counts)
     levels = _grow(depth, lots, triples, pool_plays, np.concatenate([np.empty(0, int), *after]), rules)
-    columns: Any = [np.concatenate(column) for column in zip(*levels, strict=True)]
+    columns = [np.concatenate(column) for column in zip(*levels, strict=True)]
     level_start = _starts([len(level[0]) for level in levels])
     inner = columns[0][: level_start[depth]]
     branches = np.repeat([1, lots] * (depth // 2), np.diff(level_start)[:depth]).astype(np.int64)
     entries = np.add.reduceat(np.diff(moves.start)[pool_hands.member], pool_hands.start[:-1])
     first_child = 1 + _starts(np.diff(pool_plays.start)[inner] * branches)
-    nodes = Nodes(*columns, first_child, _starts(np.diff(pool_hands.start)[inner]), _starts(entries[inner]))
+    columns += [first_child, _starts(np.diff(pool_hands.start)[inner]), _starts(entries[inner])]
+    nodes = Nodes(*columns)
     return Tree(depth, triples, hands, moves, pool_hands, pool_plays, nodes, level_start, lots)
 
 

@@ -77,6 +77,8 @@ def read_text(path: Path, limit: int) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path, MAX_TOML_BYTES)
+    if not text.strip():
+        raise InputError(f"{path} is empty")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -97,7 +99,9 @@ def parse_document(text: str | bytes, kind: str, version: int, where: object) ->
     if not isinstance(document, dict) or document.get("format") != f"taran-{kind}":
         raise InputError(f'{where} is not a {kind}: it lacks "format": "taran-{kind}"')
     found = document.get("version")
-    if type(found) is not int or not 1 <= found <= version:
+    if type(found) is not int or found < 1:
+        raise InputError(f"{where} is damaged: its version must be a whole number from 1, not {shown(found)}")
+    if found > version:
         raise InputError(
             f"{where} has format version {shown(found)}, and this release reads up to {version}; "
             "a newer taran-rl may read it"

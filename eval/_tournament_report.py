@@ -49,7 +49,8 @@ def _draw_ratings(result: TournamentResult) -> str:
     standings = result.standings[::-1]
     with drawing(8, 0.7 + 0.26 * len(standings)) as figure:
         axes, rows = figure.subplots(), range(len(standings))
-        axes.hlines(rows, *zip(*(standing.elo_interval for standing in standings), strict=True), colors=COLOURS[0])
+        lows, highs = zip(*(standing.elo_interval for standing in standings), strict=True)
+        axes.hlines(rows, lows, highs, colors=COLOURS[0])
         axes.plot([standing.elo for standing in standings], rows, "o", markersize=4)
         axes.set_yticks(rows, [label(standing.name) for standing in standings])
         axes.set(xlabel="Elo rating, with its 95% interval", ylim=(-0.6, len(standings) - 0.4))

@@ -56,6 +56,7 @@ print("torch" in sys.modules)"""
     assert run_python(code, tmp_path) == "False\n"
 
 
+@pytest.mark.slow
 def test_kernels_run_with_nowhere_to_cache_and_in_forked_and_spawned_workers(tmp_path):
     # File modes do not stop root, so the check that Numba makes of each cache folder is made to fail.
     (tmp_path / "no_cache.py").write_text("""

@@ -32,6 +32,7 @@ def test_runs_play_as_they_did_and_go_on(taran, run):
     assert [point["steps"] for point in curve] == [16, 32, 48]
 
 
+@pytest.mark.slow
 def test_solutions_and_responses(taran):
     stored = read("solution/solution.json")
     assert exploit("solution", ranks=2, suits=9).exploitability == pytest.approx(stored["exploitability"], abs=1e-6)

@@ -37,7 +37,8 @@ def _level(axes: Axes, height: float = 0.5) -> None:
 
 
 def _points(axes: Axes, scores: Any, intervals: Any) -> None:
-    axes.vlines(range(len(scores)), *np.transpose(intervals), colors=BLUE)
+    lows, highs = np.transpose(intervals)
+    axes.vlines(range(len(scores)), lows, highs, colors=BLUE)
     axes.plot(scores, "o", color=BLUE, markersize=4, label="measured")
     axes.set_ylabel("score")
     _level(axes)
@@ -52,7 +53,8 @@ def _single_score(axes: Axes, figures: dict[str, Any]) -> None:
 def _coverage(axes: Axes, figures: dict[str, Any]) -> None:
     intervals = figures["first_intervals"]
     colours = [BLUE if low <= 0.5 <= high else ORANGE for low, high in intervals]
-    axes.vlines(range(len(intervals)), *np.transpose(intervals), colors=colours, linewidth=1)
+    lows, highs = np.transpose(intervals)
+    axes.vlines(range(len(intervals)), lows, highs, colors=colours, linewidth=1)
     axes.set(ylabel="95% interval", ylim=(0.2, 0.8))
     axes.set_xlabel(f"the first {len(intervals)} repeats; {figures['misses']} of {figures['repeats']:,} miss (orange)")
     _level(axes)

@@ -45,6 +45,7 @@ def test_war():
     assert wins == pytest.approx([0.17, 0.33, 0.50, 0.68, 0.83], abs=0.025)
 
 
+@pytest.mark.slow
 def test_war_with_pickup_by_seat():
     games = play_war(16_000, pickup="seat")
     assert (games["reward"].mean() + 1) / 2 == pytest.approx(0.477, abs=0.013)

@@ -14,6 +14,7 @@ def _small_budget(monkeypatch):
     monkeypatch.setattr(_benchmark, "_QUICK", _benchmark.Budget(100, 4, 4, 10))
 
 
+@pytest.mark.slow
 def test_the_same_agent_gives_the_same_card(taran, tiny_run):
     card = taran.json("benchmark", tiny_run, "--quick", "--out", "first")
     assert list(card["scores"]) == ["random", "highest", "thrifty", "bait", "counter", "search", "champion-v1"]

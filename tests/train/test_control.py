@@ -65,6 +65,7 @@ def test_pairs_that_do_not_swap_seats_are_caught(monkeypatch):
     assert not controls.check_pairing(0).passed
 
 
+@pytest.mark.slow
 def test_judging_on_the_deals_used_for_selection_is_caught():
     assert learning.check_selection([FLIP] * 12, seed=0, fresh_seed=100).passed
     assert not learning.check_selection([FLIP] * 12, seed=0, fresh_seed=0).passed
@@ -80,6 +81,7 @@ def test_a_learner_that_misses_the_button_is_caught():
     assert not learning.check_button([FLIP], [FLIP], 2, 0).passed
 
 
+@pytest.mark.slow
 def test_a_lost_seat_bias_is_caught():
     assert not controls.check_seat_bias(0, pickup="winner").passed
 

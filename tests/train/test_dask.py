@@ -57,12 +57,14 @@ def cluster(tmp_path_factory):
 
 
 @pytest.fixture
-def marks(taran):
-    Path("helper.py").write_text('AGENTS = ["bait", "thrifty"]')
-    Path("trainer.py").write_text(SLOW_TRAINER)
+def marks(taran, tmp_path):
+    helper = tmp_path.name  # this process imports it, so each test needs a name of its own
+    Path(f"{helper}.py").write_text('AGENTS = ["bait", "thrifty"]')
+    Path("trainer.py").write_text(SLOW_TRAINER.replace("helper", helper))
     Path("marks").mkdir()
     Path("slow.toml").write_text(
-        f'trainer = "trainer.py:train"\nseeds = 8\n[settings]\nmarks = "{Path("marks").absolute()}"\n[evaluation]\ngames = 50\n'
+        f'trainer = "trainer.py:train"\nseeds = 8\n[settings]\nmarks = "{Path("marks").absolute()}"\n'
+        "[evaluation]\ngames = 50\n"
     )
     return Path("marks")
 

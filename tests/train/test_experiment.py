@@ -114,6 +114,7 @@ def test_the_transfer_track_judges_under_other_rules(taran):
         ('track = "baseline"\n[settings]\nsteps = 5', "fixes steps"),
         ('track = "basline"', "did you mean 'baseline'"),
         ('trainer = "os:getcwd"', "three arguments"),
+        ("\n", "is empty"),
         ("[grid", "not valid TOML"),
     ],
 )
