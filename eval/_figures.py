@@ -28,7 +28,6 @@ _STYLE: Any = {
     "font.size": 9,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "text.parse_math": False,  # a name with dollar signs is not a formula
 }
 
 
@@ -41,9 +40,9 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
 
 
 def label(text: str) -> str:
-    """A user's name for something, short enough for a plot."""
+    """A user's name for something, short enough for a plot, and never read as a formula."""
     text = printable(text)
-    return text if len(text) <= 48 else "…" + text[-47:]
+    return (text if len(text) <= 48 else "…" + text[-47:]).replace("$", r"\$")
 
 
 def steps_axis(axes: Axes) -> None:
