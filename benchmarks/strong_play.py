@@ -7,7 +7,7 @@ import numpy as np
 from taran_rl.agents import load
 from taran_rl.envs import View, make_batch, read_observation, strength
 
-GAMES, SEED = 40_000, 1000
+GAMES, SEED = 20_000, 1000
 
 
 def play() -> tuple[list[tuple[int, int, View, tuple]], np.ndarray]:

@@ -1,8 +1,10 @@
 """Parses the command line, runs a command, and turns a user's mistake into one line."""
 
 import argparse
+import atexit
 import contextlib
 import functools
+import gc
 import importlib
 import json
 import os
@@ -61,6 +63,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code."""
     # Small networks gain nothing from threads, and lose much when runs share a machine.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Numba's imports make many lasting objects. Sweeping them, on the way in and out, slows a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         options = _parser().parse_args(arguments)
         options.emit = functools.partial(_show, sys.stdout, options.json)

@@ -7,6 +7,7 @@ import queue
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import dataclass
@@ -81,6 +82,8 @@ def open_pool(workers: int, isolated: bool = False) -> Iterator[Pool]:
     # Unlike the standard pool, loky can send lambdas, and needs no `__main__` guard in a user's script.
     import loky
 
+    # Loky restarts a worker whose memory has grown, as it does on importing torch. No work is lost.
+    warnings.filterwarnings("ignore", "A worker was restarted")
     executor = loky.ProcessPoolExecutor(workers, env=ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(),))
     try:
         yield Pool(executor, 2 * workers)

@@ -48,7 +48,7 @@ def test_records_and_saved_games():
 
 
 def test_a_tournament_goes_on_from_its_pairs(taran, monkeypatch):
-    monkeypatch.setattr("taran_rl.eval._tournament._play_pair", None)
+    monkeypatch.setattr("taran_rl.eval._tournament._play_pair", lambda *_: pytest.fail("played again"))
     stored = read("tournament/results.json")
     assert (
         taran.json("tournament", "bait", "thrifty", "--games", 20, "--out", "tournament")["scores"] == stored["scores"]
