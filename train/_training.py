@@ -20,6 +20,7 @@ from taran_rl.eval._curves import Point, figures_of
 from taran_rl.eval._match import Stopping, check_games, play_match
 from taran_rl.eval._playing import Fixture
 from taran_rl.train import _run_folder as run_folder
+from taran_rl.train._board import open_board
 from taran_rl.train._config import FREE_ON_RESUME, LEAGUE, SELF, TrainConfig, make_config
 
 if TYPE_CHECKING:
@@ -110,11 +111,9 @@ def _load_opponents(config: TrainConfig) -> list[Agent]:
 
 
 def _learn(folder: Path, learner: "Learner", judges: list[Agent], curve: list[Point], progress: bool) -> None:
-    from torch.utils.tensorboard import SummaryWriter
-
     config, last_save = learner.config, time.monotonic()
     with (
-        contextlib.closing(SummaryWriter(str(folder / "tensorboard"), purge_step=learner.steps + 1)) as board,
+        contextlib.closing(open_board(folder / "tensorboard", learner.steps)) as board,
         progress_bar("train", config.steps, progress, learner.steps) as report,
         deferred_signals() as signals,
     ):

@@ -15,6 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from taran_rl._common.folders import writing_to
 from taran_rl.agents import load
 from taran_rl.train import train
+from taran_rl.train._board import open_board
 from taran_rl.train._config import TrainConfig
 from taran_rl.train._learner import Learner
 
@@ -49,6 +50,14 @@ def test_an_extended_run_is_the_longer_run(settings, tmp_path):
     assert [event.step for event in rates] == list(range(256, 2049, 256))
     assert (np.diff([event.value for event in rates]) < 0).all()
     assert train(tmp_path / "parts", resume=True).steps == 2048
+
+
+def test_a_log_goes_on_within_the_same_second(tmp_path, monkeypatch):
+    for step, host in enumerate(("z", "m", "a")):  # names that sort against the order of writing
+        monkeypatch.setattr("socket.gethostname", lambda host=host: host)
+        with open_board(tmp_path, step) as board:
+            board.add_scalar("loss", 0.0, step + 1)
+    assert [event.step for event in EventAccumulator(str(tmp_path)).Reload().Scalars("loss")] == [1, 2, 3]
 
 
 @pytest.mark.slow
