@@ -10,7 +10,6 @@ from taran_rl.envs._taran import Taran
 
 class Compiled(abc.ABC):
     _glances = False
-    _ending_ignores_history = True
 
     def __init__(self, game: Taran) -> None:
         self._rules = game.rules

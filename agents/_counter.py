@@ -40,6 +40,8 @@ def make_workspace(rules: Rules) -> Workspace:
 
 
 class Counter(Compiled):
+    _ending_ignores_history = True
+
     def _choose(self, observations: np.ndarray, actions: np.ndarray) -> None:
         _choose_rows(observations, self._rules, make_workspace(self._rules), actions)
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from taran_rl._common import lanes
 from taran_rl._common.kernel import helper, inlined
 from taran_rl.envs import _taran_rules as taran
-from taran_rl.envs._taran_rules import ACTIONS, Rules
+from taran_rl.envs._taran_rules import ACTIONS, OFFERS, Rules
 
 
 @inlined
@@ -14,31 +15,16 @@ def last_trick(attack: Any, defence: Any, lead: Any, rules: Rules) -> Any:
 
 
 @inlined
-def two_tricks(attack: Any, reserve: Any, defence: Any, other_reserve: Any, lead: Any, rules: Rules) -> float:
-    """The attacker's expected reward, given the strengths of both plays and both reserves."""
-    winner = 1 if taran.beats(defence, attack, rules) else 0
-    lead += 1 - 2 * winner
-    total = 0
-    for lot in range(2):
-        if taran.next_attacker(0, winner, lot, rules) == 0:
-            total += last_trick(reserve, other_reserve, lead, rules)
-        else:
-            total -= last_trick(other_reserve, reserve, -lead, rules)
-    return total / 2
-
-
-@helper
-def attack_value(attack: Any, reserve: Any, defences: Any, lead: Any, floor: float, rules: Rules) -> float:
-    """An attack's reward against the best of `defences`, the strengths of the other hand's 20 plays.
-
-    The search stops once the reward is down to `floor`.
-    """
-    worst = 1.0
-    for action in range(ACTIONS):
-        worst = min(worst, two_tricks(attack, reserve, defences[action], defences[ACTIONS - 1 - action], lead, rules))
-        if worst <= floor:
-            break
-    return worst
+def two_tricks(attack: Any, reserve: Any, defence: Any, other_reserve: Any, lead: Any, rules: Rules) -> Any:
+    """The attacker's expected reward, given the strengths of both plays and both reserves: numbers, or lanes."""
+    winner = taran.beats(defence, attack, rules)
+    after = lead + 1 - 2 * winner
+    swaps = taran.next_attacker(0, winner, 0, rules) + taran.next_attacker(0, winner, 1, rules)  # of the two lots
+    attacking, defending = (
+        last_trick(reserve, other_reserve, after, rules),
+        last_trick(other_reserve, reserve, 0 - after, rules),
+    )
+    return (2 * attacking - swaps * (attacking + defending)) * 0.5
 
 
 @helper
@@ -47,10 +33,33 @@ def ending_values(hand: Any, other: Any, attack: Any, lead: Any, rules: Rules, s
 
     `hand` and `other` are kinds; `attack` is 0 for the attacker; `scratch` has room for 20 strengths.
     """
+    plays, reserves = taran.strengths_of(hand), lanes.reverse(taran.strengths_of(hand))
+    if attack:
+        worst = 0 - two_tricks(attack, taran.play_strength(other), plays, reserves, -lead, rules)
+    else:
+        taran.all_strengths(other, scratch)
+        worst, offer = plays * 0.0 + 1, taran.offer_of(other)
+        for action in range(ACTIONS):
+            if OFFERS[offer, action]:
+                defence, kept = scratch[action], scratch[ACTIONS - 1 - action]
+                worst = min(worst, two_tricks(plays, reserves, defence, kept, lead, rules))
+    lanes.store(values, 0, worst)
+
+
+@inlined
+def ending_value(hand: Any, other: Any, lead: Any, rules: Rules, scratch: Any) -> float:
+    """The attacker's best value alone. Most attacks are refuted early, so this is quicker than `ending_values`."""
     taran.all_strengths(other, scratch)
+    best, ceiling, offer = -1.0, taran.final_reward(lead + 2, 0), taran.offer_of(hand)
     for action in range(ACTIONS):
-        play, reserve = taran.action_strength(hand, action), taran.action_strength(hand, ACTIONS - 1 - action)
-        if attack:
-            values[action] = -two_tricks(attack, scratch[0], play, reserve, -lead, rules)
-        else:
-            values[action] = attack_value(play, reserve, scratch, lead, -1.0, rules)
+        if OFFERS[offer, action] and best < ceiling:
+            attack, reserve = taran.action_strength(hand, action), taran.action_strength(hand, ACTIONS - 1 - action)
+            worst = 1.0
+            for reply in range(ACTIONS):
+                worst = min(
+                    worst, two_tricks(attack, reserve, scratch[reply], scratch[ACTIONS - 1 - reply], lead, rules)
+                )
+                if worst <= best:
+                    break
+            best = max(best, worst)
+    return best

@@ -11,6 +11,21 @@ from taran_rl.envs import _taran_rules as taran
 from taran_rl.envs._taran_rules import PLAY, Rules, State
 
 
+def pair_of_games() -> tuple[np.ndarray, np.ndarray]:
+    """Two blank games, and the same as words, for `branch`."""
+    games = np.zeros(2, taran.STATE)
+    return games, games.view(np.uint64).reshape(2, -1)
+
+
+@inlined
+def branch(games: np.ndarray, raw: np.ndarray) -> State:
+    """The second game, as a copy of the first."""
+    source, copy = raw[0], raw[1]
+    for word in range(len(source)):
+        copy[word] = source[word]
+    return games[1]
+
+
 @helper
 def lay(game: State, play: Any, rules: Rules) -> None:
     """Have the player to move lay three kinds. Both hands are nonsense afterwards, until they are set."""

@@ -36,7 +36,6 @@ class LocalResponse(Compiled):
             raise InputError(f"local best response takes up to {MAX_RANKS} ranks; use the PPO exploiter")
         self._target, self._deals = target, check_int("deals", deals, 1, MAX_DEALS)
         self._beliefs, self._habits = Beliefs(target, game), _nearest_habits(target, game)
-        self._ending_ignores_history = False
 
     def _choose(self, observations: np.ndarray, actions: np.ndarray) -> None:
         rules, space = self._rules, make_workspace(self._rules)

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from taran_rl._common.errors import InputError
+from taran_rl._common.kernel import allocating
 from taran_rl.agents._checkpoint import Network
 from taran_rl.agents._distribution import LeanCategorical
 from taran_rl.agents._play_scoring import PlayScoringPolicy
@@ -77,19 +78,37 @@ class TorchAgent:
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         parameters = self.logits.parameters() if isinstance(self.logits, torch.nn.Module) else iter(())
         device = next((parameter.device for parameter in parameters), None)
-        probabilities = np.empty(masks.shape, np.float32)
+        offered = np.ascontiguousarray(masks != 0)
+        probabilities, choices = (
+            offered.astype(np.float32),
+            np.flatnonzero(np.einsum("ij->i", offered, dtype=np.int16) > 1),
+        )
         with torch.no_grad():
-            for start in range(0, len(masks), _ROWS_AT_ONCE):
-                rows = slice(start, start + _ROWS_AT_ONCE)
-                logits = self.logits(torch.tensor(observations[rows], dtype=torch.float32, device=device)).cpu()
-                offered = torch.from_numpy(masks[rows] != 0)
-                if logits.shape != offered.shape:
-                    raise InputError(
-                        f"the model gave logits of shape {tuple(logits.shape)}, not {tuple(offered.shape)}"
-                    )
-                weights = torch.softmax(logits.float().masked_fill(~offered, -torch.inf), dim=1)
-                probabilities[rows] = torch.where(offered, weights, 0.0).numpy()
+            for start in range(0, len(choices), _ROWS_AT_ONCE):
+                rows = choices[start : start + _ROWS_AT_ONCE]
+                logits = self.logits(torch.as_tensor(observations.take(rows, 0), dtype=torch.float32, device=device))
+                if logits.shape != (wanted := (len(rows), masks.shape[1])):
+                    raise InputError(f"the model gave logits of shape {tuple(logits.shape)}, not {wanted}")
+                _softmax(logits.detach().cpu().float().contiguous().numpy(), offered, rows, probabilities)
         return probabilities
+
+
+@allocating
+def _softmax(logits: np.ndarray, offered: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """Over the offered actions alone, which in Taran are about half."""
+    actions = np.empty(offered.shape[1] + 1, np.uint64)
+    for index, row in enumerate(rows):
+        count, top, total = 0, np.float32(-np.inf), np.float32(0)
+        for action in range(offered.shape[1]):
+            actions[count] = action
+            count += offered[row, action]
+        for action in actions[:count]:
+            top = max(top, logits[index, action])
+        for action in actions[:count]:
+            out[row, action] = np.exp(logits[index, action] - top)
+            total += out[row, action]
+        for action in actions[:count]:
+            out[row, action] /= total
 
 
 class ActorLogits(torch.nn.Module):

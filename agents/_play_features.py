@@ -34,7 +34,7 @@ def describe(observations: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.nda
     plays = np.empty((count * ACTIONS, PLAY_FEATURES), np.float32)
     places = np.empty(count * ACTIONS, np.int64)
     odds = np.zeros((rules.ranks + 1, 2))
-    scratch, endings = np.zeros(ACTIONS, np.int64), np.zeros(ACTIONS)
+    scratch, endings = np.zeros(ACTIONS, np.int32), np.zeros(ACTIONS)
     used = 0
     for row in range(count):
         observation, position = observations[row], positions[row]

@@ -12,8 +12,9 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
 from taran_rl._common.errors import InputError
-from taran_rl.agents._distribution import MASKED, LeanCategorical
+from taran_rl.agents._distribution import LeanCategorical
 from taran_rl.agents._play_features import PLAY_FEATURES, describe, position_size
+from taran_rl.agents._play_head import score_plays
 from taran_rl.envs._catalogue import make_taran
 from taran_rl.envs._taran import Taran
 from taran_rl.envs._taran_rules import ACTIONS
@@ -41,11 +42,8 @@ class PlayScorer(nn.Module):
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         arrays = describe(np.ascontiguousarray(observations.detach().cpu().numpy()), self.rules)
         positions, plays, places = (torch.from_numpy(array).to(observations.device) for array in arrays)
-        position, rows = self.position(positions), places // ACTIONS
-        hidden = self.thresholds(position).index_select(0, rows).addmm_(plays, self.play.weight.T).relu_()
-        scores = (hidden * self.weights(position).index_select(0, rows)).sum(dim=1)
-        logits = scores.new_full((len(positions) * ACTIONS,), MASKED).scatter(0, places, scores)
-        return logits.view(-1, ACTIONS), position
+        position = self.position(positions)
+        return score_plays(plays, places, self.play.weight, self.thresholds(position), self.weights(position)), position
 
     def forward_actor(self, observations: torch.Tensor) -> torch.Tensor:
         return self.forward(observations)[0]

@@ -7,8 +7,8 @@ import numpy as np
 from taran_rl._common.kernel import helper, inlined, kernel
 from taran_rl.agents import _counter as counter
 from taran_rl.agents._baselines import by_habit
-from taran_rl.agents._ending import attack_value
-from taran_rl.agents._imagining import moves_made, replay_observed
+from taran_rl.agents._ending import ending_value
+from taran_rl.agents._imagining import branch, moves_made, pair_of_games, replay_observed
 from taran_rl.envs import _taran_reading as reading
 from taran_rl.envs import _taran_rules as taran
 from taran_rl.envs._random import FIRST_LOT_DRAW, OPPONENT_DRAW, draw, draw_below, draw_uniform, shuffle
@@ -20,7 +20,7 @@ _PRIOR = 0.1  # the weight of counter's opinion, which settles what the samples 
 
 class Workspace(NamedTuple):
     games: np.ndarray  # the sampled deal, and the copy that is played out
-    raw: np.ndarray  # the same two, as words, for a quick copy
+    raw: np.ndarray
     hidden: np.ndarray
     totals: np.ndarray
     prior: np.ndarray
@@ -28,9 +28,8 @@ class Workspace(NamedTuple):
 
 
 def make_workspace(rules: Rules) -> Workspace:
-    games, hidden = np.zeros(2, taran.STATE), np.zeros(taran.MAX_CARDS, np.int64)
-    raw = games.view(np.uint64).reshape(2, -1)
-    return Workspace(games, raw, hidden, np.zeros(ACTIONS), np.zeros(ACTIONS), counter.make_workspace(rules))
+    hidden = np.zeros(taran.MAX_CARDS, np.int64)
+    return Workspace(*pair_of_games(), hidden, np.zeros(ACTIONS), np.zeros(ACTIONS), counter.make_workspace(rules))
 
 
 @kernel
@@ -130,9 +129,7 @@ def _sample_deal(
 @helper
 def _play_out(action: int, habits: tuple[int, int], rules: Rules, space: Workspace) -> float:
     """Seat 0's reward on the sampled deal. Each side sees only its own hand, until the ending."""
-    for word in range(space.raw.shape[1]):
-        space.raw[1, word] = space.raw[0, word]
-    game = space.games[1]
+    game = branch(space.games, space.raw)
     while True:
         taran.move(game, action, rules)
         if game.end:
@@ -148,7 +145,7 @@ def _scripted_move(game: State, habits: tuple[int, int], rules: Rules, space: co
     hand = taran.kinds_of(game.hands[seat], rules)
     attack = taran.laid_strength(game, 1 - seat, taran.current_trick(game), rules) if defending else 0
     if seat == 1 and habits[0] >= 0:
-        return np.int64(by_habit(hand, attack, habits[1] if defending else habits[0], rules, space.strengths))
+        return np.int64(by_habit(hand, attack, habits[1] if defending else habits[0], rules))
     for rank in range(1, rules.ranks + 1):
         space.unseen[rank] = rules.suits - (game.shown[rank - 1] >> 1)
     for slot in range(HAND):
@@ -158,13 +155,8 @@ def _scripted_move(game: State, habits: tuple[int, int], rules: Rules, space: co
 
 
 @inlined
-def _solve_ending(game: State, rules: Rules, defences: np.ndarray) -> float:
+def _solve_ending(game: State, rules: Rules, scratch: np.ndarray) -> float:
     seat = game.player
     hand, lead = taran.kinds_of(game.hands[seat], rules), np.int64(game.tricks[seat]) - np.int64(game.tricks[1 - seat])
-    taran.all_strengths(taran.kinds_of(game.hands[1 - seat], rules), defences)
-    best, ceiling, offer = -1.0, taran.final_reward(lead + 2, 0), taran.offer_of(hand)
-    for action in range(ACTIONS):
-        if OFFERS[offer, action] and best < ceiling:
-            attack, reserve = taran.action_strength(hand, action), taran.action_strength(hand, ACTIONS - 1 - action)
-            best = max(best, attack_value(attack, reserve, defences, lead, best, rules))
-    return -best if seat else best
+    value = ending_value(hand, taran.kinds_of(game.hands[1 - seat], rules), lead, rules, scratch)
+    return -value if seat else value

@@ -14,6 +14,8 @@ _DEALS_A_CALL = 2**14  # a kernel cannot be interrupted, so each call is kept sh
 
 
 class Search(Compiled):
+    _ending_ignores_history = True
+
     def __init__(self, game: Taran, deals: int = DEFAULT_DEALS) -> None:
         super().__init__(game)
         self._deals = check_int("the number of deals to search", deals, 1, MAX_DEALS)

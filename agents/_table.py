@@ -9,7 +9,7 @@ from taran_rl._common.errors import InputError
 from taran_rl._common.kernel import inlined, kernel
 from taran_rl.agents import _counter as counter
 from taran_rl.agents._imagining import moves_made, observed_play
-from taran_rl.agents._tree import Members, Tree, build_tree, ending_starts
+from taran_rl.agents._tree import Members, Tree, build_tree, lay_out_endings
 from taran_rl.agents._tree_size import require_fit
 from taran_rl.envs import _taran_reading as reading
 from taran_rl.envs import _taran_rules as taran
@@ -27,7 +27,7 @@ class Table:
         require_fit(game, "no table can hold it")
         self._rules, self._tree = game.rules, build_tree(game.rules)
         self._weights, self._attacks = arrays["weights"], arrays.get("attacks", np.empty(0, np.uint8))
-        self._ending_start, starts, _ = ending_starts(self._tree, by_history)
+        self._ending_start, starts, *_ = lay_out_endings(self._tree, by_history)
         self._ending_ignores_history = not by_history
         forms = [(array.shape, array.dtype) for array in (self._weights, self._attacks)]
         wanted = [((self._tree.nodes.first_entry[-1],), np.float32), ((starts[-1] * ("attacks" in arrays),), np.uint8)]

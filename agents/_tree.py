@@ -90,18 +90,25 @@ def build_tree(rules: Rules) -> Tree:
     return Tree(depth, triples, hands, moves, pool_hands, pool_plays, nodes, level_start, lots)
 
 
-def ending_starts(tree: Tree, by_history: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where values for the attacker's hands lie: for each leaf; and for each distinct ending, with one of its leaves.
+class EndingLayout(NamedTuple):
+    """Where the values for the attacker's hands lie."""
 
-    Unless `by_history`, leaves with the same pool and score are one ending.
-    """
+    by_leaf: np.ndarray
+    # For each distinct ending:
+    starts: np.ndarray  # with one more entry for the total
+    leaves: np.ndarray  # one of its leaves
+    positions: np.ndarray  # equal where the pool and the score are
+
+
+def lay_out_endings(tree: Tree, by_history: bool) -> EndingLayout:
+    """Unless `by_history`, leaves with the same position are one ending."""
     nodes, first = tree.nodes, tree.level_start[tree.depth]
-    leaves = ending = np.arange(len(nodes.pool) - first)
+    positions = nodes.pool[first:].astype(np.int64) * 256 + nodes.lead[first:] * (1 - 2 * nodes.mover[first:])
+    leaves = ending = np.arange(len(positions))
     if not by_history:
-        lead = nodes.lead[first:] * (1 - 2 * nodes.mover[first:])
-        _, leaves, ending = np.unique(nodes.pool[first:].astype(np.int64) * 256 + lead, True, True)
+        positions, leaves, ending = np.unique(positions, True, True)
     starts = _starts(np.diff(tree.pool_hands.start)[nodes.pool[first + leaves]])
-    return starts[ending], starts, first + leaves
+    return EndingLayout(starts[ending], starts, first + leaves, positions)
 
 
 def _starts(lengths: Any) -> np.ndarray:

@@ -75,7 +75,7 @@ class Game(abc.ABC):
         self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray = MOVERS, width: int | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Fresh observations [N, D] and masks [N, A]. A `width` of `glance` gives only the first columns."""
-        observations = np.zeros((len(rows), width or self.observation_size), np.float32)
+        observations = np.empty((len(rows), width or self.observation_size), np.float32)
         masks = np.empty((len(rows), self.actions), np.int8)
         self._observe_into(states, rows, seats, observations, masks)
         return observations, masks

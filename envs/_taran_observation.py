@@ -1,22 +1,25 @@
 """Taran's observation, version 0. It is frozen: docs/observations.md describes each slice.
 
 A card's value is its kind over `2 * ranks + 1`, which is (rank + ½ if trump) / (ranks + ½).
-Indices are cast to unsigned where Numba would otherwise test each for a negative value.
+Little here branches on the game, since the games of a batch are at different points.
 """
 
 from typing import Any
 
 import numpy as np
 
+from taran_rl._common import lanes
 from taran_rl._common.kernel import inlined, kernel
 from taran_rl.envs import _taran_rules as taran
-from taran_rl.envs._taran_rules import ACTIONS, HAND, OFFERS, PLAY, STRIKE, SUM_SHIFT, Rules, State
+from taran_rl.envs._taran_rules import ACTIONS, EACH_ACTION, HAND, OFFERS, PLAY, STRIKE, SUM_SHIFT, Rules, State
 
 # Where the slices begin that have one length for every deck.
 HAND_AT, PAIRS_AT, ATTACK_AT, TURN_AT, TRICKS_AT, STRENGTH_AT, WINS_AT, HELD_AT = 0, 6, 11, 14, 16, 18, 38, 58
 GLANCE = TURN_AT
-_THIRDS = (np.minimum(np.arange(8), PLAY) / PLAY).astype(np.float32)
-_UNSEEN_TRUMP = np.array([1, 0], np.float32)
+_HAND_SLOTS, _FIRST_PLAY, _SECOND_PLAY = (0, 1, 2, 3, 4, 5), (0, 1, 2), (3, 4, 5)
+_LEFT_SLOTS, _RIGHT_SLOTS = _HAND_SLOTS[:-1], _HAND_SLOTS[1:]
+_RANKS_AT_ONCE = 8  # it divides the length of `shown`, and is less than that of the history
+_FIRST_RANKS = tuple(range(1, _RANKS_AT_ONCE + 1))
 
 
 def slice_sizes(rules: Rules) -> dict[str, int]:
@@ -70,94 +73,74 @@ def observe_rows(
 
 @inlined
 def observe(game: State, seat: Any, rules: Rules, out: np.ndarray, mask: np.ndarray) -> None:
-    """`out` must be all zeros. One of length GLANCE gets only the slices that fit: the hand and the attack."""
+    """An `out` of length GLANCE gets only the slices that fit: the hand and the attack."""
     seat &= 1
     kinds = taran.kinds_of(game.hands[seat], rules)
     to_move = (game.player == seat) & (game.end == 0)
     offer = taran.offer_of(kinds) if to_move else taran.NO_OFFER
-    for action in range(ACTIONS):
-        mask[action] = OFFERS[offer, action]
+    lanes.store(mask, 0, lanes.load(OFFERS[offer], 0, ACTIONS))
     _write_hand(kinds, rules, out)
-    attack = _write_attack(game, rules, out)
+    defending = taran.is_defending(game)
+    attack = defending * taran.kinds_of(game.plays[~game.player & 1, defending * taran.current_trick(game)], rules)
+    lanes.store(out, ATTACK_AT, _values(attack, _FIRST_PLAY, rules))
     if len(out) == GLANCE:
         return
-    out[TURN_AT] = to_move & (not taran.is_defending(game))
-    out[TURN_AT + 1] = to_move & taran.is_defending(game)
+    out[TURN_AT] = to_move & (not defending)
+    out[TURN_AT + 1] = to_move & defending
     for side in range(2):
         out[TRICKS_AT + side] = np.float32(game.tricks[seat ^ side]) * np.float32(1 / rules.tricks)
+    _write_plays(kinds, attack, to_move, rules, out)
     _write_counts(game, kinds, rules, out)
     _write_history(game, seat, rules, out)
-    if to_move:
-        _write_plays(kinds, attack, rules, out)
 
 
 @inlined
-def _value(kind: Any, rules: Rules) -> Any:
-    return np.float32(np.int32(kind)) * np.float32(1 / (2 * rules.ranks + 1))
+def _values(kinds: Any, slots: tuple[int, ...], rules: Rules) -> Any:
+    return lanes.unpack(kinds, slots) * (1 / (2 * rules.ranks + 1))
 
 
 @inlined
 def _write_hand(kinds: Any, rules: Rules, out: np.ndarray) -> None:
-    for slot in range(HAND):
-        out[HAND_AT + slot] = _value(taran.kind_in(kinds, slot), rules)
-    for slot in range(HAND - 1):
-        rank, next_rank = taran.kind_in(kinds, slot) >> 1, taran.kind_in(kinds, slot + 1) >> 1
-        out[PAIRS_AT + slot] = (rank > 0) & (rank == next_rank)
+    lanes.store(out, HAND_AT, _values(kinds, _HAND_SLOTS, rules))
+    ranks, next_ranks = lanes.unpack(kinds, _LEFT_SLOTS) >> 1, lanes.unpack(kinds, _RIGHT_SLOTS) >> 1
+    lanes.store(out, PAIRS_AT, (ranks > 0) & (ranks == next_ranks))
+
+
+@inlined
+def _write_plays(kinds: Any, attack: Any, to_move: Any, rules: Rules, out: np.ndarray) -> None:
+    lawful = lanes.of(EACH_ACTION) < to_move * (1 + (ACTIONS - 1) * taran.is_full(kinds))
+    strengths = lanes.where(lawful, taran.strengths_of(kinds), 0)
+    # Strengths are mapped into (0, 1) in the same order, and strikes have the top quarter.
+    point = 1 / ((PLAY * rules.ranks + 1) << SUM_SHIFT)
+    plain, strikes = strengths * (0.75 * point), (strengths - STRIKE) * (0.25 * point) + 0.75
+    lanes.store(out, STRENGTH_AT, lanes.where(strengths < STRIKE, plain, strikes))
+    to_beat = taran.play_strength(attack) + 2 * STRIKE * (attack == 0)
+    lanes.store(out, WINS_AT, taran.beats(strengths, to_beat, rules))
 
 
 @inlined
 def _write_counts(game: State, kinds: Any, rules: Rules, out: np.ndarray) -> None:
-    for low in range(0, rules.ranks, 8):
-        # The hand's tally for eight ranks at once, a byte each, in the form of `shown`.
-        tally = 0
+    """The highest ranks go first, since they spill into the slices that follow. Write the history afterwards."""
+    for low in range((rules.ranks - 1) // _RANKS_AT_ONCE * _RANKS_AT_ONCE, -1, -_RANKS_AT_ONCE):
+        ranks = lanes.of(_FIRST_RANKS) + low
+        own = ranks * 0  # the hand's tally, in the form of `shown`
         for slot in range(HAND):
             kind = taran.kind_in(kinds, slot)
-            place = (kind >> 1) - 1 - low
-            tally += (2 + (kind & 1)) * (place >> 3 == 0) << 8 * (place & 7)
-        for rank in range(low, min(low + 8, rules.ranks)):
-            own, tally = tally & 255, tally >> 8
-            seen = own + np.int64(game.shown[np.uint64(rank)])
-            out[np.uint64(HELD_AT + rank)] = _THIRDS[own >> 1 & 7]
-            left = np.float32(np.int32(rules.suits - (seen >> 1)))
-            out[np.uint64(unseen_at(rules) + rank)] = left * np.float32(1 / rules.suits)
-            out[np.uint64(unseen_at(rules) + rules.ranks + rank)] = _UNSEEN_TRUMP[seen & 1]
+            own = own + lanes.where(ranks == kind >> 1, 2 + (kind & 1), 0)
+        seen = own + lanes.load(game.shown, low, _RANKS_AT_ONCE)
+        lanes.store(out, HELD_AT + low, min(own >> 1, PLAY) * (1 / PLAY))
+        lanes.store(out, unseen_at(rules) + low, (rules.suits - (seen >> 1)) * (1 / rules.suits))
+        lanes.store(out, unseen_at(rules) + rules.ranks + low, 1 - (seen & 1))
 
 
 @inlined
 def _write_history(game: State, seat: Any, rules: Rules, out: np.ndarray) -> None:
-    for trick in range(taran.current_trick(game) + (taran.is_defending(game) | (game.end == 0))):
-        out[np.uint64(attacked_at(rules) + trick)] = game.attackers[trick] == seat
+    begun = taran.current_trick(game) + (taran.is_defending(game) | (game.end == 0))
+    for trick in range(rules.tricks):
+        out[np.uint64(attacked_at(rules) + trick)] = (game.attackers[trick] == seat) & (trick < begun)
         both = taran.kinds_of(game.plays[seat, trick] | np.int64(game.plays[seat ^ 1, trick]) << 8 * PLAY, rules)
-        for side in range(2):
-            for slot in range(PLAY):
-                at = np.uint64(plays_at(side, rules) + PLAY * trick + slot)
-                out[at] = _value(taran.kind_in(both, PLAY * side + slot), rules)
-
-
-@inlined
-def _write_attack(game: State, rules: Rules, out: np.ndarray) -> Any:
-    """Returns the attack's strength; with none on the table, one that no play beats."""
-    defending = taran.is_defending(game)
-    kinds = taran.kinds_of(game.plays[~game.player & 1, taran.current_trick(game)], rules) if defending else 0
-    for slot in range(PLAY):
-        out[ATTACK_AT + slot] = _value(taran.kind_in(kinds, slot), rules)
-    return taran.play_strength(kinds) if defending else 2 * STRIKE
-
-
-@inlined
-def _write_plays(kinds: Any, attack: Any, rules: Rules, out: np.ndarray) -> None:
-    taran.all_strengths(kinds, out[STRENGTH_AT:])
-    # Strengths are mapped into (0, 1) in the same order, and strikes have the top quarter.
-    point = 1 / ((PLAY * rules.ranks + 1) << SUM_SHIFT)
-    for action in range(ACTIONS):
-        strength = out[STRENGTH_AT + action]
-        plain = strength * np.float32(0.75 * point)
-        strike = (strength - np.float32(STRIKE)) * np.float32(0.25 * point) + np.float32(0.75)
-        out[STRENGTH_AT + action] = strike if strength >= np.float32(STRIKE) else plain
-        out[WINS_AT + action] = taran.beats(np.int32(strength), attack, rules)
-    if not taran.is_full(kinds):
-        for action in range(1, ACTIONS):
-            out[STRENGTH_AT + action] = out[WINS_AT + action] = 0
+        lanes.store(out, plays_at(0, rules) + PLAY * trick, _values(both, _FIRST_PLAY, rules))
+        lanes.store(out, plays_at(1, rules) + PLAY * trick, _values(both, _SECOND_PLAY, rules))
 
 
 @kernel

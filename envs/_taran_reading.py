@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from taran_rl._common import lanes
 from taran_rl._common.kernel import inlined
 from taran_rl.envs import _taran_observation as layout
 from taran_rl.envs import _taran_rules as taran
@@ -22,23 +23,26 @@ def kind_at(observation: np.ndarray, index: int, rules: Rules) -> Any:
 
 
 @inlined
+def _kinds(values: Any, rules: Rules) -> Any:
+    """`kind_at` for lanes."""
+    scale = 2 * rules.ranks + 1
+    return lanes.pack(min(max(values * scale + 0.5, 0), scale))
+
+
+@inlined
 def hand(observation: np.ndarray, rules: Rules) -> Any:
-    kinds = 0
-    for slot in range(HAND):
-        kinds |= kind_at(observation, layout.HAND_AT + slot, rules) << 8 * slot
-    return kinds
+    return _kinds(lanes.load(observation, layout.HAND_AT, HAND), rules)
 
 
 @inlined
 def strength_at(observation: np.ndarray, index: int, rules: Rules) -> Any:
-    first, second = kind_at(observation, index, rules), kind_at(observation, index + 1, rules)
-    return taran.strength(first, second, kind_at(observation, index + 2, rules))
+    return taran.play_strength(_kinds(lanes.load(observation, index, PLAY), rules))
 
 
 @inlined
 def attack(observation: np.ndarray, rules: Rules) -> Any:
     """The strength of the attack on the table, or 0."""
-    return strength_at(observation, layout.ATTACK_AT, rules) if observation[layout.ATTACK_AT] > 0 else 0
+    return strength_at(observation, layout.ATTACK_AT, rules) * (observation[layout.ATTACK_AT] > 0)
 
 
 @inlined

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from taran_rl._common import lanes
 from taran_rl._common.kernel import helper, inlined, kernel
 from taran_rl.envs._random import FIRST_LOT_DRAW, NEXT_KEY_DRAW, TRUMP_DRAW, draw, draw_below, shuffle
 
@@ -24,6 +25,8 @@ STRIKE, SUM_SHIFT, TRUMP_BITS = 1 << 16, 7, 127
 
 # The slots that each action plays. It keeps those of action `19 - action`.
 SLOTS = np.array(list(itertools.combinations(range(HAND), PLAY)), np.uint8)
+_FIRSTS, _SECONDS, _THIRDS = map(tuple, SLOTS.T.tolist())
+EACH_ACTION = tuple(range(ACTIONS))
 
 STATE = np.dtype(
     [
@@ -120,7 +123,7 @@ def strength(first: Any, second: Any, third: Any) -> Any:
     """Orders plays of three kinds: a strike first, then the sum of ranks, then the highest trump."""
     is_strike = (first >> 1 == second >> 1) & (second >> 1 == third >> 1)
     total = (first >> 1) + (second >> 1) + (third >> 1)
-    top_trump = max(first & -(first & 1), second & -(second & 1), third & -(third & 1)) >> 1
+    top_trump = max(max(first & 0 - (first & 1), second & 0 - (second & 1)), third & 0 - (third & 1)) >> 1
     return is_strike * STRIKE | total << SUM_SHIFT | top_trump
 
 
@@ -141,14 +144,14 @@ def action_strength(kinds: Any, action: int) -> Any:
 
 
 @inlined
+def strengths_of(kinds: Any) -> Any:
+    """`action_strength` for every action, as lanes."""
+    return strength(lanes.unpack(kinds, _FIRSTS), lanes.unpack(kinds, _SECONDS), lanes.unpack(kinds, _THIRDS))
+
+
+@inlined
 def all_strengths(kinds: Any, out: np.ndarray) -> None:
-    """`action_strength` for every action. These loops unroll, and then share their partial sums."""
-    action = 0
-    for first in range(HAND - 2):
-        for second in range(first + 1, HAND - 1):
-            for third in range(second + 1, HAND):
-                out[action] = strength(kind_in(kinds, first), kind_in(kinds, second), kind_in(kinds, third))
-                action += 1
+    lanes.store(out, 0, strengths_of(kinds))
 
 
 @kernel
@@ -168,9 +171,8 @@ def offer_of(kinds: Any) -> int:
 
 @inlined
 def next_attacker(attacker: Any, winner: Any, lot: Any, rules: Rules) -> Any:
-    if rules.next_attacker == WINNER:
-        return np.int64(winner)
-    return 1 - np.int64(attacker) if rules.next_attacker == ALTERNATE else np.int64(lot)
+    rule = rules.next_attacker
+    return (rule == WINNER) * winner + (rule == ALTERNATE) * (1 - attacker) + (rule == LOT) * lot
 
 
 @inlined
@@ -180,7 +182,7 @@ def is_decided(tricks: Any, other_tricks: Any, rules: Rules) -> Any:
 
 @inlined
 def final_reward(tricks: Any, other_tricks: Any) -> Any:
-    return np.int64(tricks > other_tricks) - np.int64(tricks < other_tricks)
+    return 1 * (tricks > other_tricks) - (tricks < other_tricks)
 
 
 @inlined

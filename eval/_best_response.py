@@ -7,17 +7,17 @@ import numpy as np
 
 from taran_rl._common.kernel import kernel
 from taran_rl._common.progress import Report
-from taran_rl.agents._imagining import lay
-from taran_rl.agents._tree import Tree, build_tree, replay_node
+from taran_rl.agents._imagining import branch, lay, pair_of_games
+from taran_rl.agents._tree import Tree, build_tree, lay_out_endings, replay_node
 from taran_rl.envs import _taran_rules as taran
 from taran_rl.envs._policy import Policy, ask, ending_ignores_history
 from taran_rl.envs._taran import Taran
 from taran_rl.envs._taran_observation import observe
-from taran_rl.envs._taran_rules import Rules
+from taran_rl.envs._taran_rules import ACTIONS, Rules
 from taran_rl.eval._endings import blank_endings, fill_endings
 from taran_rl.eval._walk import Endings, best_response, survey, with_matrices
 
-_SETS_AT_ONCE = 2**13
+_SETS_AT_ONCE = 2**11
 
 
 class Response(NamedTuple):
@@ -33,10 +33,11 @@ class Response(NamedTuple):
 def respond_to(agent: Policy, game: Taran, report: Report = lambda done, note: None) -> Response:
     """`report` runs from 0 to 2."""
     tree, by_history = build_tree(game.rules), not ending_ignores_history(agent)
-    asking, endings = functools.partial(_ask_about, agent, game, tree), blank_endings(tree, by_history)
+    layout = lay_out_endings(tree, by_history)
+    asking, endings = functools.partial(_ask_about, agent, game, tree), blank_endings(layout)
     strategy = _read_strategy(tree, asking, endings, report)
     wanted = survey(tree, tree.depth, strategy, endings) if by_history else np.ones(endings.values.shape, bool)
-    attacks = fill_endings(tree, by_history, endings, wanted, game.rules, asking, lambda s: report(1 + s, "endings"))
+    attacks = fill_endings(tree, layout, endings, wanted, game.rules, asking, lambda s: report(1 + s, "endings"))
     weights, endings = np.zeros_like(strategy), with_matrices(tree, endings)
     first, second = (best_response(tree, player, strategy, endings, weights) for player in range(2))
     return Response((first, second), {"weights": weights, "attacks": attacks}, by_history)
@@ -54,7 +55,7 @@ def _read_strategy(tree: Tree, asking: Any, endings: Endings, report: Report) ->
             first = tree.pool_hands.start[nodes.pool[node]]
             place = first + sets - nodes.first_set[node]
             hands, entries = tree.pool_hands.member[place], entries_before[place] - entries_before[first]
-            answers = asking(node, tree.hands[hands], np.zeros_like(node)).astype(np.float32)
+            answers = asking(node, tree.hands[hands], np.zeros_like(node))
             _store(tree, hands, nodes.first_entry[node] + entries, answers, strategy)
             report(sets[-1] / nodes.first_set[-1], "asking the agent")
     return strategy
@@ -62,28 +63,37 @@ def _read_strategy(tree: Tree, asking: Any, endings: Endings, report: Report) ->
 
 def _ask_about(agent: Policy, game: Taran, tree: Tree, nodes: Any, hands: Any, attacks: Any) -> np.ndarray:
     # The tree goes on where a game is already won. That changes no value, but must not end the game.
-    rules, answers = game.rules._replace(tricks_to_stop=game.rules.tricks), []
-    scratch = np.zeros(1, taran.STATE), np.zeros(tree.depth + 1, np.int64)
+    rules, answers = game.rules._replace(tricks_to_stop=game.rules.tricks), np.empty((len(nodes), ACTIONS), np.float32)
+    scratch = *pair_of_games(), np.zeros(tree.depth + 1, np.int64)
     for start in range(0, len(nodes), _SETS_AT_ONCE):
-        part = [np.ascontiguousarray(array[start : start + _SETS_AT_ONCE]) for array in (nodes, hands, attacks)]
-        observations = np.zeros((len(part[0]), game.observation_size), np.float32)
-        masks = np.empty((len(observations), game.actions), np.int8)
-        _observe_sets(tree, part[0], part[1], part[2], rules, *scratch, observations, masks)
-        answer = ask(agent, observations, masks)
-        answers.append(answer / answer.sum(axis=1, keepdims=True))
-    return np.concatenate(answers)
+        rows = slice(start, start + _SETS_AT_ONCE)
+        observations = np.empty((len(nodes[rows]), game.observation_size), np.float32)
+        masks = np.empty((len(observations), ACTIONS), np.int8)
+        _observe_sets(tree, nodes[rows], hands[rows], attacks[rows], rules, *scratch, observations, masks)
+        answers[rows] = ask(agent, observations, masks)
+    return answers
 
 
 @kernel
 def _observe_sets(
-    tree: Tree, nodes: Any, hands: Any, attacks: Any, rules: Rules, games: Any, path: Any, out: Any, masks: Any
+    tree: Tree,
+    nodes: Any,
+    hands: Any,
+    attacks: Any,
+    rules: Rules,
+    games: Any,
+    raw: Any,
+    path: Any,
+    out: Any,
+    masks: Any,
 ) -> None:
-    game = games[0]
     for row in range(len(nodes)):
-        if not row or nodes[row] != nodes[row - 1] or attacks[row] != attacks[row - 1]:
-            replay_node(tree, nodes[row], rules, path, game)
-            if attacks[row]:
-                lay(game, attacks[row], rules)
+        if not row or nodes[row] != nodes[row - 1]:
+            replay_node(tree, nodes[row], rules, path, games[0])
+        game = games[0]
+        if attacks[row]:
+            game = branch(games, raw)
+            lay(game, attacks[row], rules)
         game.hands[game.player] = taran.cards_of(hands[row], rules)
         observe(game, np.int64(game.player), rules, out[row], masks[row])
 

@@ -5,39 +5,47 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from taran_rl._common import lanes
 from taran_rl._common.kernel import inlined, kernel
 from taran_rl.agents._ending import two_tricks
-from taran_rl.agents._tree import Tree, ending_starts
+from taran_rl.agents._tree import EndingLayout, Tree
 from taran_rl.envs import _taran_rules as taran
 from taran_rl.envs._taran_rules import ACTIONS, Rules
 from taran_rl.eval._walk import Endings
 
-# (nodes, the hand of the player to move, an attack laid after the node or 0) -> probabilities
+# (nodes, the hand of the player to move, an attack laid after the node or 0) -> float32 probabilities
 Ask = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 _HANDS_AT_ONCE = 2**14
 
 
+class _Outcomes(NamedTuple):
+    """For each hand that the attacker may hold in one ending. Most of the work, and the same for every history."""
+
+    by_plays: np.ndarray  # [hand, attack, defence]
+    worst: np.ndarray  # [hand, attack], over the defences
+    best: np.ndarray
+    surest: np.ndarray  # [hand]: the attack whose worst is best
+
+
 class _Work(NamedTuple):
-    leaves: np.ndarray  # one for each distinct ending
+    leaves: np.ndarray  # one for each distinct ending, and those of one position together
     starts: np.ndarray
-    wanted: np.ndarray  # [2, positions]: which values to find against the agent
+    positions: np.ndarray
+    wanted: np.ndarray  # [2, values]: which to find against the agent
     values: np.ndarray
     attacks: np.ndarray
     questions: np.ndarray  # [3, room]: the arguments of `Ask`
     strengths: np.ndarray
-    outcomes: np.ndarray  # [attack, defence]
-    worst: np.ndarray  # for each attack, over the defences
-    best: np.ndarray
+    outcomes: _Outcomes
 
 
-def blank_endings(tree: Tree, by_history: bool) -> Endings:
-    by_leaf, starts, _ = ending_starts(tree, by_history)
-    return Endings(by_leaf, np.zeros((2, starts[-1]), np.float32))
+def blank_endings(layout: EndingLayout) -> Endings:
+    return Endings(layout.by_leaf, np.zeros((2, layout.starts[-1]), np.float32))
 
 
 def fill_endings(
     tree: Tree,
-    by_history: bool,
+    layout: EndingLayout,
     endings: Endings,
     wanted: np.ndarray,
     rules: Rules,
@@ -49,19 +57,22 @@ def fill_endings(
     Returns the responder's best attack in each position. The agent is asked only where its answer
     can change a value.
     """
-    _, starts, leaves = ending_starts(tree, by_history)
-    attacks = np.zeros(starts[-1], np.uint8)
-    questions = np.zeros((3, (ACTIONS + 1) * (_HANDS_AT_ONCE + np.diff(starts).max())), np.int64)
-    scratch = np.zeros((2, ACTIONS), np.int32), np.zeros((ACTIONS, ACTIONS)), np.zeros(ACTIONS), np.zeros(ACTIONS)
-    work = _Work(leaves, starts, wanted, endings.values, attacks, questions, *scratch)
-    first, no_answers = 0, np.empty((0, ACTIONS))
-    while first < len(leaves):
-        stop = min(int(np.searchsorted(starts, starts[first] + _HANDS_AT_ONCE)), len(leaves))
+    order = np.argsort(layout.positions, kind="stable")
+    sizes = np.diff(layout.starts)[order]
+    attacks, most, ends = np.zeros(layout.starts[-1], np.uint8), sizes.max(), np.cumsum(sizes)
+    questions = np.zeros((3, (ACTIONS + 1) * (_HANDS_AT_ONCE + most)), np.int64)
+    worst, best = np.zeros((2, most, ACTIONS), np.float32)
+    outcomes = _Outcomes(np.zeros((most, ACTIONS, ACTIONS), np.float32), worst, best, np.zeros(most, np.int64))
+    in_order = layout.leaves[order], layout.starts[order], layout.positions[order]
+    work = _Work(*in_order, wanted, endings.values, attacks, questions, np.zeros((2, ACTIONS), np.int32), outcomes)
+    first, no_answers = 0, np.empty((0, ACTIONS), np.float32)
+    while first < len(order):
+        stop = int(np.searchsorted(ends, ends[first] + _HANDS_AT_ONCE))
         count = _visit(tree, first, stop, no_answers, rules, work)
         if ask and count:
-            _visit(tree, first, stop, ask(*questions[:, :count]).astype(np.float64), rules, work)
+            _visit(tree, first, stop, ask(*questions[:, :count]), rules, work)
         first = stop
-        report(first / len(leaves))
+        report(first / len(order))
     return attacks
 
 
@@ -73,76 +84,81 @@ def _visit(tree: Tree, first: int, stop: int, answers: np.ndarray, rules: Rules,
         leaf = work.leaves[ending]
         low, high = members.start[tree.nodes.pool[leaf]], members.start[tree.nodes.pool[leaf] + 1] - 1
         lead = np.int64(tree.nodes.lead[leaf]) * (1 - 2 * tree.nodes.mover[leaf])
+        is_new = ending == first or work.positions[ending] != work.positions[ending - 1]
         for index in range(high - low + 1):
             at = work.starts[ending] + index
-            if not (work.wanted[0, at] or work.wanted[1, at]):
-                continue
             attacker, defender = members.member[low + index], members.member[high - index]
-            _tabulate(tree, attacker, defender, lead, rules, work)
+            if is_new:
+                _tabulate(tree, index, attacker, defender, lead, rules, work)
             if work.wanted[0, at]:
-                count = _responder_attacks(tree, leaf, attacker, defender, at, answers, count, work)
+                count = _responder_attacks(tree, leaf, index, attacker, defender, at, answers, count, work)
             if work.wanted[1, at]:
-                count = _agent_attacks(tree, leaf, attacker, at, answers, count, work)
+                count = _agent_attacks(tree, leaf, index, attacker, at, answers, count, work)
     return count
 
 
 @inlined
-def _tabulate(tree: Tree, attacker: Any, defender: Any, lead: int, rules: Rules, work: _Work) -> None:
-    own, other = work.strengths[0], work.strengths[1]
-    taran.all_strengths(tree.hands[attacker], own)
-    taran.all_strengths(tree.hands[defender], other)
-    for attack_move in range(tree.moves.start[attacker], tree.moves.start[attacker + 1]):
-        attack, worst, best = tree.moves.action[attack_move], 1.0, -1.0
-        for defence_move in range(tree.moves.start[defender], tree.moves.start[defender + 1]):
-            defence = tree.moves.action[defence_move]
-            reserve, other_reserve = own[ACTIONS - 1 - attack], other[ACTIONS - 1 - defence]
-            outcome = work.outcomes[attack, defence] = two_tricks(
-                own[attack], reserve, other[defence], other_reserve, lead, rules
-            )
-            worst, best = min(worst, outcome), max(best, outcome)
-        work.worst[attack], work.best[attack] = worst, best
+def _moves_of(tree: Tree, hand: Any) -> slice:
+    return slice(tree.moves.start[hand], tree.moves.start[hand + 1])
 
 
 @inlined
-def _surest_attack(actions: np.ndarray, worst: np.ndarray) -> Any:
-    surest = actions[0]
-    for action in actions:
-        surest = action if worst[action] > worst[surest] else surest
-    return surest
+def _tabulate(tree: Tree, index: int, attacker: Any, defender: Any, lead: int, rules: Rules, work: _Work) -> None:
+    own, other, (by_plays, worst, best, surest) = work.strengths[0], work.strengths[1], work.outcomes
+    taran.all_strengths(tree.hands[attacker], own)
+    taran.all_strengths(tree.hands[defender], other)
+    surest[index] = 0
+    for attack in tree.moves.action[_moves_of(tree, attacker)]:
+        low, high = 1.0, -1.0
+        for defence in tree.moves.action[_moves_of(tree, defender)]:
+            reserve, other_reserve = own[ACTIONS - 1 - attack], other[ACTIONS - 1 - defence]
+            outcome = two_tricks(own[attack], reserve, other[defence], other_reserve, lead, rules)
+            by_plays[index, attack, defence], low, high = outcome, min(low, outcome), max(high, outcome)
+        worst[index, attack], best[index, attack] = low, high
+        if low > worst[index, surest[index]]:
+            surest[index] = attack
+
+
+@inlined
+def _expected(answer: np.ndarray, outcomes: np.ndarray) -> Any:
+    """A masked action has no weight, so what is left in its place does not matter."""
+    weights = lanes.load(answer, 0, ACTIONS)
+    return lanes.total(weights * lanes.load(outcomes, 0, ACTIONS)) / lanes.total(weights)
 
 
 @inlined
 def _responder_attacks(
-    tree: Tree, leaf: int, attacker: Any, defender: Any, at: int, answers: Any, count: int, work: _Work
+    tree: Tree, leaf: int, index: int, attacker: Any, defender: Any, at: int, answers: Any, count: int, work: _Work
 ) -> int:
-    actions = tree.moves.action[tree.moves.start[attacker] : tree.moves.start[attacker + 1]]
-    chosen = _surest_attack(actions, work.worst)
-    value = sure = work.worst[chosen]
-    for attack in actions:
-        if work.best[attack] > sure:
-            if len(answers):
-                expected = 0.0
-                for defence in range(ACTIONS):  # a masked one has no weight
-                    expected += answers[count, defence] * work.outcomes[attack, defence]
-                chosen, value = (attack, expected) if expected > value else (chosen, value)
+    by_plays, worst, best, surest = work.outcomes
+    chosen = surest[index]
+    value = sure = worst[index, chosen]
+    for attack in tree.moves.action[_moves_of(tree, attacker)]:
+        if best[index, attack] <= sure:
+            continue
+        if len(answers):
+            expected = _expected(answers[count], by_plays[index, attack])
+            chosen = attack if expected > value else chosen
+            value = max(value, expected)
+        else:
             work.questions[0, count], work.questions[1, count] = leaf, tree.hands[defender]
             work.questions[2, count] = taran.pick(tree.hands[attacker], attack)
-            count += 1
+        count += 1
     work.values[0, at], work.attacks[at] = value, chosen
     return count
 
 
 @inlined
-def _agent_attacks(tree: Tree, leaf: int, attacker: Any, at: int, answers: Any, count: int, work: _Work) -> int:
-    actions = tree.moves.action[tree.moves.start[attacker] : tree.moves.start[attacker + 1]]
-    value, matters = work.worst[_surest_attack(actions, work.worst)], False
-    for attack in actions:
-        matters |= work.worst[attack] < value
-    if matters:
-        if len(answers):
-            value = 0.0
-            for attack in actions:
-                value += answers[count, attack] * work.worst[attack]
+def _agent_attacks(
+    tree: Tree, leaf: int, index: int, attacker: Any, at: int, answers: Any, count: int, work: _Work
+) -> int:
+    worst = work.outcomes.worst[index]
+    value, matters = worst[work.outcomes.surest[index]], False
+    for attack in tree.moves.action[_moves_of(tree, attacker)]:
+        matters |= worst[attack] < value
+    if matters and len(answers):
+        value = _expected(answers[count], worst)
+    elif matters:
         work.questions[0, count], work.questions[1, count], work.questions[2, count] = leaf, tree.hands[attacker], 0
     work.values[1, at] = value
     return count + matters

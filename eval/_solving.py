@@ -20,7 +20,7 @@ from taran_rl._common.progress import progress_bar
 from taran_rl._common.signals import Stopped, deferred_signals
 from taran_rl._common.tensors import read_tensors, write_tensors
 from taran_rl.agents._checkpoint import save_checkpoint
-from taran_rl.agents._tree import build_tree
+from taran_rl.agents._tree import build_tree, lay_out_endings
 from taran_rl.agents._tree_size import require_fit
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._taran import Taran
@@ -50,9 +50,10 @@ class Solver:
         self.tree = build_tree(game.rules)
         self.regrets, self.total = np.zeros((2, self.tree.nodes.first_entry[-1]), np.float32)
         self.iterations = 0
-        self._endings = blank_endings(self.tree, by_history=False)
-        fill_endings(self.tree, False, self._endings, np.ones(self._endings.values.shape, bool), game.rules)
-        self._endings = with_matrices(self.tree, self._endings)
+        layout = lay_out_endings(self.tree, by_history=False)
+        endings = blank_endings(layout)
+        fill_endings(self.tree, layout, endings, np.ones(endings.values.shape, bool), game.rules)
+        self._endings = with_matrices(self.tree, endings)
 
     def iterate(self) -> None:
         self.regrets *= np.float32(1 - 1 / (self.iterations**1.5 + 1))
