@@ -69,8 +69,7 @@ def move(game: State, rules: Rules) -> None:
     if game.player == 1:
         return
     if game.laid:
-        for _ in range(FACE_DOWN):
-            _lay_pair(game)
+        lay_face_down(game)
     else:
         game.round += 1
     _lay_pair(game)
@@ -81,6 +80,12 @@ def move(game: State, rules: Rules) -> None:
         _declare_war(game)
     else:
         _take_table(game, int(second > first), rules)
+
+
+@kernel
+def lay_face_down(game: State) -> None:
+    for _ in range(FACE_DOWN):
+        _lay_pair(game)
 
 
 @inlined

@@ -83,10 +83,13 @@ def war_frame(before: Any, state: Any, names: Sequence[str]) -> Frame:
     reason = (
         _WAR_ENDS[state["end"]].format(*held, winner=names[winner], loser=names[1 - winner]) if state["end"] else ""
     )
+    if at_war:  # the rules lay these with the next pair, but a player wants to see them now
+        state, laid = state.copy(), laid + war.FACE_DOWN
+        war.lay_face_down(state)
     return {
         "decks": state["in_deck"].tolist(),
         "piles": (state["held"] - state["in_deck"]).tolist(),
-        "table": [cards(laid_faces(state, seat, laid) + [None] * war.FACE_DOWN * at_war) for seat in range(2)],
+        "table": [cards(laid_faces(state, seat, laid)) for seat in range(2)],
         "atWar": at_war,
         "taker": None if not laid or state["laid"] else int(held[1] > before["held"][1]),
         "taken": 2 * laid,

@@ -150,7 +150,7 @@ def test_records(client, tmp_path):
     opened = client.post("/_api/record/2?check", content=content).json()
     assert (opened["games"], opened["names"]) == (2, ["thrifty", "bait"])
     for frame in opened["frames"][:-1]:
-        laid = sum(map(len, frame["table"])) - 6 if frame["atWar"] else 0
+        laid = sum(map(len, frame["table"])) if frame["atWar"] else 0
         assert sum(frame["decks"]) + sum(frame["piles"]) + laid == 52
     assert "line 2" in client.post("/_api/record/1?check", content=content[:-9]).json()["error"]
     assert "limit of 8 MB" in client.post("/_api/record/1", content=b" " * (MAX_RECORD + 1)).json()["error"]
