@@ -29,7 +29,7 @@ class Uniform:
 
     @property
     def _shortcut(self) -> Shortcut:
-        return Shortcut(self, glances=True)
+        return Shortcut(lambda _, masks: masks, glances=True)
 
 
 class Baseline(Compiled):

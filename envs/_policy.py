@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from taran_rl._common.errors import InputError, shown
-from taran_rl._common.kernel import kernel
+from taran_rl._common.kernel import inlined, kernel
 from taran_rl.envs._game import Game
 from taran_rl.envs._random import FIRST_MOVE_DRAW, draw_uniform
 
@@ -20,7 +20,7 @@ _FAULTS = ("", "NaN or infinity", "a negative probability", "weight on a masked 
 class Shortcut(NamedTuple):
     """A quicker way to the same moves, which a built-in agent offers as its `_shortcut`."""
 
-    # From the policy's arguments to actions [N], or to probabilities that need no checking.
+    # From the policy's arguments to actions [N], or to a mask [N, A] of actions that are equally likely.
     answer: Callable[[np.ndarray, np.ndarray], np.ndarray]
     glances: bool  # whether the first columns of the observations will do
 
@@ -67,7 +67,10 @@ def choose(policy: Policy, game: Game, states: np.ndarray, rows: np.ndarray) -> 
     if answer.ndim == 1:
         return answer
     actions = np.empty(len(rows), np.int64)
-    _sample(answer, states, rows, actions)
+    if shortcut:
+        _sample_evenly(answer, states, rows, np.empty(game.actions + 1, np.int64), actions)
+    else:
+        _sample(answer, states, rows, actions)
     return actions
 
 
@@ -90,11 +93,26 @@ def _find_fault(probabilities: np.ndarray, masks: np.ndarray) -> tuple[int, int]
     return -1, 0
 
 
+@inlined
+def _move_draw(game: Any) -> Any:
+    return draw_uniform(game.key, FIRST_MOVE_DRAW + game.moves)
+
+
+@kernel
+def _sample_evenly(masks: Any, games: np.ndarray, rows: np.ndarray, offered: np.ndarray, actions: np.ndarray) -> None:
+    """What `_sample` draws from equal weights. `offered` is scratch."""
+    for index, row in enumerate(rows):
+        count = np.uint64(0)
+        for action in range(masks.shape[1]):
+            offered[count] = action
+            count += np.uint64(masks[index, action])
+        actions[index] = offered[int(_move_draw(games[row]) * np.int64(count))]
+
+
 @kernel
 def _sample(probabilities: np.ndarray, games: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
     for index, row in enumerate(rows):
-        left: Any = draw_uniform(games[row].key, FIRST_MOVE_DRAW + games[row].moves)
-        chosen = 0
+        left, chosen = _move_draw(games[row]), 0
         for action in range(probabilities.shape[1]):
             weight = probabilities[index, action]
             # If rounding leaves a remainder, it falls to the last action with any weight.

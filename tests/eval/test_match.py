@@ -58,3 +58,10 @@ def test_workers_change_nothing(tmp_path):
     one, two = (match(mine, "random", precision=0.02, workers=n, record=tmp_path / f"{n}") for n in (1, 2))
     assert one == two
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["random", "random@greedy", "thrifty", "counter"])
+def test_a_built_in_agents_shortcut_changes_nothing(name):
+    agent = load(name)
+    quick, plain = (match(spec, "bait", 2000) for spec in (agent, lambda *both: agent(*both)))
+    assert (quick.by_seat, quick.tricks) == (plain.by_seat, plain.tricks)
