@@ -6,12 +6,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, xlogy
 
 _ELO_PER_LOGIT = 400 / np.log(10)
-_RESAMPLES = 1000
+_RESAMPLES, _IMAGINED_DEALS = 1000, 2
 
 
-def elo_ratings(scores: np.ndarray, games: int) -> np.ndarray:
+def elo_ratings(scores: np.ndarray, games: float) -> np.ndarray:
     """The Bradley–Terry fit, with a mean of 0. One imagined draw a pair keeps an unbeaten agent finite."""
-    earned = ((scores * games + 0.5) / (games + 1)).sum(axis=1)
+    earned = (scores + (0.5 - scores) / (games + 1)).sum(axis=1)
 
     def excess(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At the best fit, expected points equal earned ones. Adding the sum pins the mean."""
@@ -25,12 +25,18 @@ def elo_ratings(scores: np.ndarray, games: int) -> np.ndarray:
 def elo_intervals(points: np.ndarray, games: np.ndarray, seed: int) -> np.ndarray:
     """95% bootstrap intervals [agents, 2], from `points[i, j, block]` and the `games[block]` of a pair.
 
-    All pairs played the same deals, so a block of deals is resampled for all of them at once.
+    All pairs played the same deals, so a block of deals is resampled for all of them at once. A few
+    deals cannot show what they have not seen, so, as in a match's interval, each pair also gets about
+    two imagined deals won and two lost.
     """
-    rng, blocks = np.random.default_rng(seed), len(games)
-    draws = rng.multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES)
-    ratings = [elo_ratings(points @ times / (games @ times), int(games.sum())) for times in draws]
-    return np.asarray(np.quantile(ratings, (0.025, 0.975), axis=0).T)
+    rng, blocks, ratings = np.random.default_rng(seed), len(games), []
+    for times in rng.multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES):
+        won = points @ times + 2 * rng.gamma(_IMAGINED_DEALS, size=points.shape[:2])
+        ratings.append(elo_ratings(won / (won + won.T), np.inf))
+    low, middle, high = np.quantile(ratings, (0.025, 0.5, 0.975), axis=0)
+    # Those deals also pull the ratings together, which must not draw the outer end in.
+    pull = elo_ratings(points.sum(axis=2) / games.sum(), games.sum()) - middle
+    return np.column_stack([low + np.minimum(pull, 0), high + np.maximum(pull, 0)])
 
 
 def nash_average(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -32,6 +32,18 @@ def test_ratings_recover_known_strengths_and_stay_finite():
     assert 300 < elo_ratings(np.array([[0.5, 1], [0, 0.5]]), 100)[0] < 600
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("pair", [("thrifty", "bait"), ("thrifty", "random")])
+@pytest.mark.parametrize("games", [2, 10, 60])
+def test_rating_intervals_hold_with_few_games(pair, games, monkeypatch):
+    monkeypatch.setattr("taran_rl.eval._ratings._RESAMPLES", 150)
+    score = match(*pair, 40_000, seed=10**6).score
+    truth = 200 * np.log10(score / (1 - score))
+    results = (tournament(pair, games, seed=seed) for seed in range(30))
+    intervals = [s.elo_interval for result in results for s in result.standings if s.name == pair[0]]
+    assert sum(not low <= truth <= high for low, high in intervals) <= 4  # 1.5 are expected
+
+
 def test_the_nash_average_ignores_copies():
     copies = ROCK_PAPER_SCISSORS[np.ix_([0, 1, 2, 2], [0, 1, 2, 2])]
     weights, scores = nash_average(copies)
