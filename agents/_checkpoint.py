@@ -56,7 +56,9 @@ def description_of(path: Path) -> Path:
             f"{path} is not a checkpoint (a .json and a .safetensors file); pickles, SB3's .zip among them, "
             "are never opened: load the model yourself and pass it to taran_rl.agents.from_sb3"
         )
-    return path.with_suffix(".json")
+    if not (description := path.with_suffix(".json")).exists():
+        raise InputError(f"{path} is not a checkpoint: it has no {description.name} beside it")
+    return description
 
 
 def load_checkpoint(path: Path, game: Game) -> Policy:

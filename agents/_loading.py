@@ -10,7 +10,7 @@ from taran_rl._common.errors import InputError, shown, unknown
 from taran_rl.agents._builtins import BUILT_IN, built_in, is_built_in
 from taran_rl.agents._checkpoint import load_checkpoint
 from taran_rl.agents._compiled import one_hot
-from taran_rl.agents._plugins import describe_failure, load_plugin, located
+from taran_rl.agents._plugins import describe_failure, imports_of, load_plugin, located
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._game import Game
 from taran_rl.envs._policy import Policy, Shortcut, ask, ending_ignores_history, name_of
@@ -84,6 +84,8 @@ def kind_of_spec(text: str) -> str:
         return "checkpoint"
     if ":" in text:
         return "plug-in"
+    if text.endswith(".py"):
+        raise InputError(f"name the agent in the file too, as in {shown(text + ':agent')}")
     others = "or a run folder, a checkpoint, file.py:name or module:name, each with an optional @greedy"
     raise InputError(f"{unknown('agent', text, BUILT_IN)}; {others}")
 
@@ -144,6 +146,11 @@ class _Guarded:
 class _Plugin(_Guarded):
     def __init__(self, spec: str, game: Game) -> None:
         super().__init__(spec, game, load_plugin(spec))
+        self._imports = imports_of(spec)
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        with self._imports():
+            return super().__call__(observations, masks)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process cannot import the file by a module name, so it loads the spec again."""

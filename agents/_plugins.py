@@ -1,24 +1,21 @@
 """Users' own code, named as `file.py:name` or `module:name`."""
 
+import contextlib
 import contextvars
 import importlib
 import importlib.util
 import os
 import sys
-import sysconfig
 import traceback
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from taran_rl._common.errors import InputError, unknown
+from taran_rl.agents._neighbours import Neighbours, is_users_file
 
-_NOT_THE_USERS = (
-    "<",
-    *(str(Path(__file__).parents[1] / name) + os.sep for name in ("agents", "envs", "eval", "train", "common", "cli")),
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-)
 # On a remote worker: where the files that specs name have been put.
 LOCATIONS: contextvars.ContextVar[dict[str, str] | None] = contextvars.ContextVar("locations", default=None)
 
@@ -27,14 +24,17 @@ def located(spec: str) -> str:
     return (LOCATIONS.get() or {}).get(spec, spec)
 
 
-def is_users_file(path: str) -> bool:
-    return not path.startswith(_NOT_THE_USERS)
+def imports_of(spec: str) -> Callable[[], contextlib.AbstractContextManager[None]]:
+    """Makes a block in which a plug-in's file finds its own neighbours. Its code must run in one."""
+    source = located(spec).rpartition(":")[0]
+    return Neighbours(Path(source).resolve().parent).first if source.endswith(".py") else contextlib.nullcontext
 
 
 def plugin_module(spec: str) -> ModuleType:
     source = located(spec).rpartition(":")[0]
     try:
-        return _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
+        with imports_of(spec)():
+            return _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
     except (Exception, SystemExit) as error:
         raise InputError(f"{spec} failed to import: {describe_failure(error)}") from error
 

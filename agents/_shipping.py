@@ -15,7 +15,8 @@ from typing import NamedTuple
 from taran_rl._common.errors import InputError
 from taran_rl.agents._checkpoint import TARGET, description_of
 from taran_rl.agents._loading import GREEDY, kind_of_spec
-from taran_rl.agents._plugins import LOCATIONS, allow_imports_from, is_users_file, plugin_module
+from taran_rl.agents._neighbours import is_users_file
+from taran_rl.agents._plugins import LOCATIONS, allow_imports_from, imports_of, plugin_module
 
 MAX_BYTES = 2**28
 
@@ -41,7 +42,8 @@ def pack(specs: Iterable[str]) -> list[Parcel]:
             if source.endswith(".py") or is_users_file(str(main)):
                 is_file = source.endswith(".py")
                 root = main.parent if is_file else main.parents[source.count(".") + (main.stem == "__init__")]
-                files = read_files(root, [main, *_modules_under(root)])
+                with imports_of(spec)():
+                    files = read_files(root, [main, *_modules_under(root)])
                 parcels.append(Parcel(spec, files, main.name if is_file else None, colon + name))
     return parcels
 

@@ -56,10 +56,7 @@ def begin_or_go_on(folder: Path, kind: str, version: int, settings: Mapping[str,
 
 def require_same(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
     """Refuse to go on with stored work under other settings, and name the difference."""
-    differences = [
-        f"{key} is {shown(stored.get(key))} there and {shown(value)} here"
-        for key, value in wanted.items()
-        if stored.get(key) != value
-    ]
-    if differences:
+    keys = [key for key, value in wanted.items() if stored.get(key) != value]
+    keys = [key for key in keys if key in stored] or keys  # a missing key mostly follows from another difference
+    if differences := [f"{key} is {shown(stored.get(key))} there and {shown(wanted[key])} here" for key in keys]:
         raise InputError(f"{folder} was begun with other settings: {'; '.join(differences)}")

@@ -41,8 +41,10 @@ def ask(policy: Policy, observations: np.ndarray, masks: np.ndarray) -> np.ndarr
         probabilities = np.asarray(answer)
         if probabilities.dtype != np.float32:
             probabilities = probabilities.astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError, RuntimeError):
-        raise InputError(f"agent {name_of(policy)} returned {shown(answer)}, not an array of numbers") from None
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"agent {name_of(policy)} returned {shown(answer)}, not an array of numbers: {error}"
+        ) from None
     if probabilities.shape != masks.shape:
         raise InputError(
             f"agent {name_of(policy)} returned shape {probabilities.shape}; "

@@ -44,6 +44,7 @@ def test_every_kind_of_spec(run, tmp_path, monkeypatch):
     [
         ("thrifti", "unknown agent 'thrifti'.*did you mean 'thrifty'.*random, highest.*run folder"),
         ("", "unknown agent ''"),
+        ("mine.py", "name the agent in the file too"),
         ("absent.py:f", "no file absent.py"),
         ("mine.py:first", "unknown name in mine.py: 'first'.*choose from: last"),
         ("mine.py:number", "must be a function"),

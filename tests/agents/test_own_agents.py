@@ -98,3 +98,22 @@ def test_torch_models():
     )
     with pytest.raises(ValueError, match="logits of shape"):
         from_torch(torch.nn.Linear(127, 5))(observations, masks)
+
+
+@pytest.mark.parametrize("module", ["twin", "twins.inner"])
+@pytest.mark.parametrize("lazily", [False, True])
+def test_two_projects_each_get_their_own_modules(taran, module, lazily):
+    module = module.replace("twin", f"twin_{lazily}")  # what is imported stays, for the tests that follow
+    importing, answering = f"from {module} import policy\n", "    return policy(*both)\n"
+    for name in ("thrifty", "random"):
+        path = Path(name + "_project", *module.split(".")).with_suffix(".py")
+        path.parent.mkdir(parents=True)
+        path.write_text(f"from taran_rl.agents import load\npolicy = load({name!r})\n")
+        source = f"def agent(*both):\n    {importing}" if lazily else f"{importing}def agent(*both):\n"
+        Path(name + "_project", "main.py").write_text(source + answering)
+        Path(name + "_project", "colorsys.py").write_text("raise SystemExit")
+    Path("random_project/main.py").write_text("import colorsys\n" + Path("random_project/main.py").read_text())
+    score = taran.json("match", "thrifty_project/main.py:agent", "random_project/main.py:agent", "--games", 200)[
+        "score"
+    ]
+    assert score == taran.json("match", "thrifty", "random", "--games", 200)["score"]
