@@ -1,28 +1,28 @@
 """A worker's part of an experiment: train one agent, judge it, and send back all that it wrote."""
 
+import contextlib
 import copy
 import inspect
 import tempfile
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from taran_rl._common.errors import InputError, check_int
+from taran_rl.agents._checkpoint import DESCRIPTION
 from taran_rl.agents._loading import Spec, load_for
-from taran_rl.agents._plugins import describe_failure, load_plugin
+from taran_rl.agents._plugins import describe_failure, imports_of, load_plugin
 from taran_rl.agents._shipping import read_files
 from taran_rl.envs._catalogue import make_game, make_taran
 from taran_rl.envs._game import Game
 from taran_rl.envs._random import Stream
 from taran_rl.eval._best_response import respond_to
 from taran_rl.eval._curves import Point
-from taran_rl.eval._match import Stopping, play_match
-from taran_rl.eval._playing import Fixture
 from taran_rl.train._config import MAX_STEPS, make_config
 from taran_rl.train._plan import Cell
 from taran_rl.train._tracks import Task
-from taran_rl.train._training import train
+from taran_rl.train._training import judged_score, train
 
 _CURVE_POINTS, _CURVE_GAMES = 8, 2000
 
@@ -30,6 +30,7 @@ _CURVE_POINTS, _CURVE_GAMES = 8, 2000
 class Failure(NamedTuple):
     error: str
     traceback: str = ""
+    files: Mapping[str, bytes] = {}  # what the trainer had written by then
 
 
 class Finished(NamedTuple):
@@ -38,20 +39,29 @@ class Finished(NamedTuple):
 
 
 def run_cell(cell: Cell) -> Finished | Failure:
-    try:
-        with tempfile.TemporaryDirectory() as name:
-            folder, game = Path(name), make_game(cell.settings.get("game", "taran"), cell.settings.get("rules"))
-            agent, curve = (_with_own_trainer if cell.trainer else _with_ppo)(cell, game, folder)
-            result: dict[str, Any] = {
-                "scores": _judge(agent, game, cell, cell.judging.games, Stream.BENCHMARK),
-                "curve": curve,
-            }
-            if cell.judging.exploitability:
-                response = respond_to(load_for(agent, game), make_taran(game.name, game.options))
-                result["exploitability"] = response.exploitability
-            return Finished(result, read_files(folder, (path for path in folder.rglob("*") if path.name != ".lock")))
-    except (Exception, SystemExit) as error:
-        return Failure(describe_failure(error), traceback.format_exc())
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        try:
+            with imports_of(cell.trainer or "")():
+                return Finished(_train_and_judge(cell, folder), _files_in(folder))
+        except (Exception, SystemExit) as error:
+            failure = Failure(describe_failure(error), traceback.format_exc())
+        with contextlib.suppress(InputError, OSError):  # too much to send must not hide the first error
+            return failure._replace(files=_files_in(folder))
+        return failure
+
+
+def _files_in(folder: Path) -> dict[str, bytes]:
+    return read_files(folder, (path for path in folder.rglob("*") if path.name != ".lock"))
+
+
+def _train_and_judge(cell: Cell, folder: Path) -> dict[str, Any]:
+    game = make_game(cell.settings.get("game", "taran"), cell.settings.get("rules"))
+    agent, curve = (_with_own_trainer if cell.trainer else _with_ppo)(cell, game, folder)
+    result: dict[str, Any] = {"scores": _judge(agent, game, cell, cell.judging.games, Stream.BENCHMARK), "curve": curve}
+    if cell.judging.exploitability:
+        result["exploitability"] = respond_to(load_for(agent, game), make_taran(game.name, game.options)).exploitability
+    return result
 
 
 def _with_ppo(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[Point]]:
@@ -67,6 +77,8 @@ def _with_ppo(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[Point]]:
 def _with_own_trainer(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[Point]]:
     returned = load_plugin(str(cell.trainer))(copy.deepcopy(cell.settings), cell.seed, folder)
     if not inspect.isgenerator(returned):
+        if returned is None and not (folder / DESCRIPTION).exists():
+            raise InputError(f"the trainer {cell.trainer} returned no agent, and saved no {DESCRIPTION} in `out`")
         return folder if returned is None else returned, []
     agent, curve, games = None, [], min(cell.judging.games, _CURVE_GAMES)
     for steps, agent in _pairs(returned):
@@ -87,9 +99,7 @@ def _judge(agent: Spec, trained_on: Game, cell: Cell, games: int, stream: Stream
     def score(task: Task) -> float:
         game = make_game(trained_on.name, trained_on.options | dict(task.rules))
         agents = load_for(agent, game), load_for(task.opponent, game)
-        # Each seed has its own deals, so the spread over seeds includes their luck. Paired, War would
-        # give ½ whatever had happened.
-        fixture = Fixture(game, agents, cell.seed, paired=game.family != "war", stream=stream)
-        return play_match(fixture, Stopping(games)).score
+        # Each seed has its own deals, so the spread over seeds includes their luck.
+        return judged_score(game, agents, games, cell.seed, stream)
 
     return {task.name: score(task) for task in cell.judging.tasks}

@@ -96,14 +96,15 @@ def _keep(folder: Path, cell: Cell, outcome: Finished | Failure) -> None:
     """The result is written last: a cell that has one is whole."""
     shutil.rmtree(folder, ignore_errors=True)  # an earlier failure, or half a save
     folder.mkdir(parents=True)
-    if isinstance(outcome, Failure):
-        write_file(folder / "error.txt", outcome.traceback or outcome.error)
-        return
     for name, content in outcome.files.items():
         if not (folder / name).resolve().is_relative_to(folder.resolve()):
             raise InputError(f"a worker sent a file from outside its cell: {name}")
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_file(folder / name, content)
+        if Path(name) != Path(RESULT):
+            write_file(folder / name, content)
+    if isinstance(outcome, Failure):
+        write_file(folder / "error.txt", outcome.traceback or outcome.error)
+        return
     write_json(
         folder / RESULT, stamp("cell", VERSION) | {"settings": cell.settings, "seed": cell.seed} | outcome.result
     )

@@ -13,11 +13,14 @@ from taran_rl._common.files import stamp, write_csv, write_file, write_json
 from taran_rl._common.text import printable
 from taran_rl.eval._aggregates import interquartile_mean, probability_of_improvement
 from taran_rl.eval._benchmark import PROTOCOL
+from taran_rl.eval._curves import Point
 from taran_rl.train._experiment_plots import MOST_SHOWN, plot_curves, plot_scores
 from taran_rl.train._plan import Cell, Plan
 
 VERSION = 1
 Runs = list[tuple[Cell, dict[str, Any]]]
+_DERIVED = "scores.csv curves.csv summary.csv improvement.csv table.md table.tex"
+_DERIVED += " scores.png scores.pdf curves.png curves.pdf"
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {sign: "\\" + sign for sign in "&%$#_{}"}
 
@@ -48,6 +51,8 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
             if cell.key in failures
         ],
     }
+    for name in _DERIVED.split():  # what this grid does not write again would show an earlier one
+        (folder / name).unlink(missing_ok=True)
     write_json(folder / "results.json", document)
     if runs:
         _write_tidy(folder, runs, document)
@@ -68,16 +73,23 @@ def _summarise(runs: Runs, scores: np.ndarray) -> dict[str, Any]:
     if cell.settings.get("game") == "war":  # a game's standard deviation is at most ½
         margin = -ndtri(0.001) * 0.5 / np.sqrt(len(runs) * cell.judging.games)
         summary["gain_on_placebo"] = bool(scores.mean() > 0.5 + margin)
-    curves = [{p["steps"]: list(p["scores"].values()) for p in result["curve"] if p["scores"]} for _, result in runs]
-    summary["curve"] = [
-        {"steps": steps, **interquartile_mean(np.array([curve[steps] for curve in curves]))._asdict()}
-        for steps in sorted(set.intersection(*map(set, curves)))
-    ]
+    summary["curve"] = _common_curve([result["curve"] for _, result in runs])
     return summary
 
 
+def _common_curve(curves: list[list[Point]]) -> list[dict[str, Any]]:
+    """At the first seed's steps, within the span that all seeds cover. The others are interpolated."""
+    by_steps = [dict(sorted((p["steps"], list(p["scores"].values())) for p in c if p["scores"])) for c in curves]
+    if not all(by_steps) or (start := max(map(min, by_steps))) > (stop := min(map(max, by_steps))):
+        return []
+    grid = np.unique(np.clip(list(by_steps[0]), start, stop)).tolist()
+    scores = np.array([[np.interp(grid, list(c), task) for task in zip(*c.values(), strict=True)] for c in by_steps])
+    return [{"steps": steps, **interquartile_mean(scores[:, :, k])._asdict()} for k, steps in enumerate(grid)]
+
+
 def _write_tidy(folder: Path, runs: Runs, document: dict[str, Any]) -> None:
-    keys = ("setting", *runs[0][0].varied, "seed")
+    varied = ("grid." * (key in ("setting", "steps", "task", "score")) + key for key in runs[0][0].varied)
+    keys = ("setting", *varied, "seed")
 
     def place(cell: Cell) -> tuple[Any, ...]:
         values = (json.dumps(value) if isinstance(value, list | dict) else value for value in cell.varied.values())

@@ -1,5 +1,6 @@
 """An experiment file, read and checked in full before anything runs."""
 
+import contextlib
 import hashlib
 import inspect
 import itertools
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, check_seed, shown
+from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, check_seed, shown, unknown
 from taran_rl._common.files import read_toml, reading
 from taran_rl.agents._builtins import is_built_in
 from taran_rl.agents._loading import GREEDY, load_for
@@ -18,10 +19,11 @@ from taran_rl.agents._plugins import load_plugin
 from taran_rl.agents._tree_size import require_fit
 from taran_rl.envs._catalogue import make_game, make_taran
 from taran_rl.eval._match import check_games
-from taran_rl.train._config import LEAGUE, SELF, make_config
+from taran_rl.train._config import LEAGUE, SELF, TrainConfig, make_config
 from taran_rl.train._tracks import BASELINE_TASKS, TRACKS, Judging, Task
 
 VERSION, MAX_CELLS = 1, 100_000
+_MOST_OVER_BUDGET = 1.01
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def read_plan(path: Path, overrides: dict[str, Any]) -> Plan:
         check_keys("key", document, ("version", "track", "seeds", "trainer", "settings", "grid", "evaluation"))
         check_int("version", document.get("version", VERSION), 1, VERSION)
         common, grid, evaluation = (_table(document, key) for key in ("settings", "grid", "evaluation"))
+        if both := sorted(overrides.keys() & grid.keys()):
+            raise InputError(f"the grid varies {both[0]}, so it cannot also be given with the command")
         common, seeds, trainer = _merged(common, overrides), _seeds(document.get("seeds", 5)), _trainer(document)
         track = check_choice("track", document["track"], TRACKS) if "track" in document else None
         if track and evaluation:
@@ -68,6 +72,8 @@ def read_plan(path: Path, overrides: dict[str, Any]) -> Plan:
         for varied in _combinations(grid, len(seeds)):
             settings = _on_track(_merged(common, varied), track)
             specs += _check_settings(settings, trainer, judging, checked)
+            if track and not trainer:
+                _require_budget(make_config(settings), track)
             label = ", ".join(f"{key}={_spelt(value)}" for key, value in varied.items()) or "default"
             cells += [Cell(label, varied, settings, seed, trainer, judging) for seed in seeds]
         if len({cell.label for cell in cells}) * len(seeds) < len(cells):
@@ -147,17 +153,47 @@ def _check_settings(settings: dict[str, Any], trainer: str | None, judging: Judg
     if "seed" in settings:
         raise InputError("seed is set by `seeds`, not in [settings] or [grid]")
     game, specs = make_game(settings.get("game", "taran"), settings.get("rules")), [t.opponent for t in judging.tasks]
-    if trainer is None:  # a user's trainer has keys of its own
-        config = make_config(settings)
-        specs += [*config.eval_opponents, *weighted(config.opponent)[0]]
-    specs = [spec for spec in specs if spec not in (SELF, LEAGUE)]
-    for spec in specs:
-        if (spec, str(game)) not in checked:
+
+    def loaded(spec: Any) -> str:
+        if (str(spec), str(game)) not in checked:
             load_for(spec, game)
-            checked.add((spec, str(game)))
+            checked.add((str(spec), str(game)))
+        return str(spec)
+
+    if trainer is None:
+        config = make_config(settings)
+        _check_device_name(config.device)
+        specs += [
+            *config.eval_opponents,
+            *(spec for spec in weighted(config.opponent)[0] if spec not in (SELF, LEAGUE)),
+        ]
+    specs = list(map(loaded, specs))
+    if trainer and "opponent" in settings:
+        with contextlib.suppress(InputError):  # a user's trainer has keys of its own, and may mean something else
+            specs += [loaded(spec) for spec in weighted(settings["opponent"])[0] if spec not in (SELF, LEAGUE)]
     if judging.exploitability:
         require_fit(make_taran(game.name, game.options), "evaluation.exploitability needs one like mini", 2, True)
     return [spec for spec in specs if not is_built_in(spec.removesuffix(GREEDY))]
+
+
+def _check_device_name(name: str) -> None:
+    """Whether there is such a device, only the worker can tell."""
+    if name not in ("cpu", "auto"):
+        import torch  # takes seconds
+
+        try:
+            torch.device(name)
+        except RuntimeError:
+            raise unknown("device", name, ("auto", "cpu", "cuda", "cuda:N", "mps")) from None
+
+
+def _require_budget(config: TrainConfig, track: str) -> None:
+    steps = math.ceil(config.steps / config.rollout) * config.rollout
+    if steps > _MOST_OVER_BUDGET * config.steps:
+        raise InputError(
+            f"the track {track} allows {config.steps:,} steps, and whole rollouts would make {steps:,}; "
+            "choose n_envs × n_steps to divide the budget"
+        )
 
 
 def _spelt(value: Any) -> str:

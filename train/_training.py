@@ -14,6 +14,7 @@ from taran_rl._common.signals import Stopped, deferred_signals
 from taran_rl.agents._loading import Agent, load_for
 from taran_rl.agents._opponents import weighted
 from taran_rl.envs._catalogue import make_taran
+from taran_rl.envs._game import Game
 from taran_rl.envs._random import Stream
 from taran_rl.eval._best_response import respond_to
 from taran_rl.eval._curves import Point, figures_of
@@ -141,9 +142,14 @@ def _learn(folder: Path, learner: "Learner", judges: list[Agent], curve: list[Po
 def evaluate(learner: "Learner", judges: list[Agent]) -> Point:
     """Scores on deals that neither training nor a match draws."""
     config, agent = learner.config, learner.agent()
-    games = Stopping(check_games(config.eval_games))
-    fixtures = {j.spec: Fixture(learner.game, (agent, j), config.seed, stream=Stream.VALIDATION) for j in judges}
-    point = {"steps": learner.steps, "scores": {name: play_match(f, games).score for name, f in fixtures.items()}}
+    judging = check_games(config.eval_games), config.seed, Stream.VALIDATION
+    scores = {judge.spec: judged_score(learner.game, (agent, judge), *judging) for judge in judges}
+    point = {"steps": learner.steps, "scores": scores}
     if config.eval_exploitability:
         return point | {"exploitability": respond_to(agent, make_taran(config.game, config.rules)).exploitability}
     return point
+
+
+def judged_score(game: Game, agents: tuple[Agent, Agent], games: int, seed: int, stream: Stream) -> float:
+    """War is not paired, since it would then give ½ whatever had been learnt."""
+    return play_match(Fixture(game, agents, seed, game.family != "war", stream), Stopping(games)).score

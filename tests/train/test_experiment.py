@@ -74,6 +74,7 @@ def test_failing_cells_are_reported_and_the_others_finish(taran):
     assert "KeyError: 'no such layer'" in raised["error"]
     assert "trainer.py, line 10" in raised["error"]
     assert "Traceback" in Path("out", raised["folder"], "error.txt").read_text()
+    assert Path("out", raised["folder"], "note.txt").read_text() == "1"
     assert "process died" in crashed["error"]
 
 
@@ -112,6 +113,9 @@ def test_the_transfer_track_judges_under_other_rules(taran):
         ("[evaluation]\ngame = 5", "unknown key of [evaluation] 'game'"),
         ("[evaluation]\nexploitability = true", "too large"),
         ('track = "baseline"\n[settings]\nsteps = 5', "fixes steps"),
+        ('track = "placebo"\n[settings]\nn_envs = 4096\nn_steps = 63', "would make 516,096"),
+        ('[evaluation]\nopponents = ["self"]', "unknown agent 'self'"),
+        ('[settings]\ndevice = "gpu"', "unknown device 'gpu'"),
         ('track = "basline"', "did you mean 'baseline'"),
         ('trainer = "os:getcwd"', "three arguments"),
         ("\n", "is empty"),
@@ -135,3 +139,34 @@ def test_a_cell_is_known_by_what_it_does(tmp_path):
 
     assert keys("[settings]\ngamma = 0.9") < keys("seeds = 6\n[grid]\ngamma = [0.8, 0.9]")
     assert not keys("[settings]\ngamma = 0.9") & keys("[settings]\ngamma = 0.9\n[evaluation]\ngames = 10")
+
+
+def test_uneven_curves_and_then_a_grid_that_fails(taran):
+    Path("uneven.py").write_text(
+        "def train(settings, seed, out):\n"
+        "    (out / 'model.zip').touch()\n"
+        "    if settings['steps']:\n"
+        "        return ((steps + seed, 'bait') for steps in (0, 50, settings['steps']))\n"
+    )
+    text = 'trainer = "uneven.py:train"\nseeds = 2\n[evaluation]\nopponents = ["bait"]\ngames = 2\n[grid]\nsteps = '
+    Path("grid.toml").write_text(text + "[100]")
+    (setting,) = taran.json("experiment", "grid.toml", "--out", "out", "--workers", 1)["settings"]
+    assert [(point["steps"], point["value"]) for point in setting["curve"]] == [(1, 0.5), (50, 0.5), (100, 0.5)]
+    assert [rows("out/curves.csv")[-1][key] for key in ("grid.steps", "steps")] == ["100", "101"]
+
+    Path("grid.toml").write_text(text + "[0]")
+    failed = json.loads(taran.run("experiment", "grid.toml", "--out", "out", "--workers", 1, "--json")[1])["failed"][0]
+    assert "returned no agent" in failed["error"]
+    assert Path("out", failed["folder"], "model.zip").exists()
+    assert {path.name for path in Path("out").glob("*.*")} - {".lock"} == {"experiment.json", "results.json"}
+
+
+def test_an_option_that_the_grid_would_override_is_refused(taran):
+    Path("grid.toml").write_text('[grid]\ngame = ["taran"]')
+    assert "the grid varies game" in taran.error("experiment", "grid.toml", "--out", "out", "--game", "mini")
+
+
+def test_an_own_trainers_opponent_is_sent_if_it_is_an_agent(taran, tiny_run):
+    write(["bait"])
+    for opponent, sent in (([str(tiny_run), "self"], [str(tiny_run)]), ("my own idea", []), (3, [])):
+        assert read_plan(Path("grid.toml"), {"opponent": opponent}).specs == ["trainer.py:train", *sent]
