@@ -30,6 +30,10 @@ def measure() -> Iterator[bool]:
     for agent, limit in (("thrifty", 5), ("champion", 30)):
         seconds = [run(*TARAN, "exploit", agent, *mini)[0] for _ in range(2)][-1]  # the first warms the cache
         yield verdict(f"taran exploit {agent}", f"{seconds:.1f} s", f"{limit} s", seconds < limit)
+    with tempfile.TemporaryDirectory() as out:
+        run(*TARAN, "train", "--out", out, "--network", "mlp", "--steps", 100_000, *mini)
+        seconds = run(*TARAN, "exploit", out, *mini)[0]
+    yield verdict("taran exploit, a stock MLP", f"{seconds:.1f} s", "30 s", seconds < 30)
     for target, limit in ((1e-3, 30), (1e-4, 180)):
         with tempfile.TemporaryDirectory() as out:
             seconds, megabytes, _ = run(*TARAN, "solve", "--out", out, "--target", target, *mini)
