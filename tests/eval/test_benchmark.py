@@ -25,6 +25,7 @@ def test_the_same_agent_gives_the_same_card(taran, tiny_run):
     assert "already exists" in taran.error("benchmark", "bait", "--quick", "--out", "first")
 
 
+@pytest.mark.slow
 def test_mini_is_exact_and_war_is_even(taran):
     mini, war = (taran.json("benchmark", "bait", "--quick", "--game", game, "--out", "out") for game in ("mini", "war"))
     assert (mini["exact"], mini["exploitability"]) == (True, exploit("bait", game="mini").exploitability)
