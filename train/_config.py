@@ -149,6 +149,11 @@ def make_config(*layers: Mapping[str, Any]) -> TrainConfig:
     return TrainConfig(**merged)
 
 
+def fixed_opponents(opponent: Any) -> list[Any]:
+    """The specs in an `opponent` setting that can be loaded: all but those that training supplies."""
+    return [spec for spec in weighted(opponent)[0] if spec not in (SELF, LEAGUE)]
+
+
 def _check_spec(key: str, spec: Any) -> str:
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"{key} takes agent specs, as text that the run can store, not {shown(spec)}")

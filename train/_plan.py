@@ -14,12 +14,11 @@ from taran_rl._common.errors import InputError, check_choice, check_int, check_k
 from taran_rl._common.files import read_toml, reading
 from taran_rl.agents._builtins import is_built_in
 from taran_rl.agents._loading import GREEDY, load_for
-from taran_rl.agents._opponents import weighted
 from taran_rl.agents._plugins import load_plugin
 from taran_rl.agents._tree_size import require_fit
 from taran_rl.envs._catalogue import make_game, make_taran
 from taran_rl.eval._match import check_games
-from taran_rl.train._config import LEAGUE, SELF, TrainConfig, make_config
+from taran_rl.train._config import TrainConfig, fixed_opponents, make_config
 from taran_rl.train._tracks import BASELINE_TASKS, TRACKS, Judging, Task
 
 VERSION, MAX_CELLS = 1, 100_000
@@ -163,14 +162,11 @@ def _check_settings(settings: dict[str, Any], trainer: str | None, judging: Judg
     if trainer is None:
         config = make_config(settings)
         _check_device_name(config.device)
-        specs += [
-            *config.eval_opponents,
-            *(spec for spec in weighted(config.opponent)[0] if spec not in (SELF, LEAGUE)),
-        ]
+        specs += [*config.eval_opponents, *fixed_opponents(config.opponent)]
     specs = list(map(loaded, specs))
     if trainer and "opponent" in settings:
         with contextlib.suppress(InputError):  # a user's trainer has keys of its own, and may mean something else
-            specs += [loaded(spec) for spec in weighted(settings["opponent"])[0] if spec not in (SELF, LEAGUE)]
+            specs += [loaded(spec) for spec in fixed_opponents(settings["opponent"])]
     if judging.exploitability:
         require_fit(make_taran(game.name, game.options), "evaluation.exploitability needs one like mini", 2, True)
     return [spec for spec in specs if not is_built_in(spec.removesuffix(GREEDY))]

@@ -12,7 +12,6 @@ from taran_rl._common.folders import require_empty, require_same, writing_to
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.signals import Stopped, deferred_signals
 from taran_rl.agents._loading import Agent, load_for
-from taran_rl.agents._opponents import weighted
 from taran_rl.envs._catalogue import make_taran
 from taran_rl.envs._game import Game
 from taran_rl.envs._random import Stream
@@ -22,7 +21,7 @@ from taran_rl.eval._match import Stopping, check_games, play_match
 from taran_rl.eval._playing import Fixture
 from taran_rl.train import _run_folder as run_folder
 from taran_rl.train._board import open_board
-from taran_rl.train._config import FREE_ON_RESUME, LEAGUE, SELF, TrainConfig, make_config
+from taran_rl.train._config import FREE_ON_RESUME, TrainConfig, fixed_opponents, make_config
 
 if TYPE_CHECKING:
     from taran_rl.train._learner import Learner
@@ -105,9 +104,8 @@ def _resumed_config(folder: Path, from_file: dict[str, Any], settings: dict[str,
 def _load_opponents(config: TrainConfig) -> list[Agent]:
     """Check that every opponent loads, and return those that judge the learner."""
     game = config.make_game()
-    for spec in weighted(config.opponent)[0]:
-        if spec not in (SELF, LEAGUE):
-            load_for(spec, game)
+    for spec in fixed_opponents(config.opponent):
+        load_for(spec, game)
     return [load_for(spec, game) for spec in config.eval_opponents]
 
 
