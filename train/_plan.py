@@ -58,8 +58,6 @@ def read_plan(path: Path, overrides: dict[str, Any]) -> Plan:
         check_keys("key", document, ("version", "track", "seeds", "trainer", "settings", "grid", "evaluation"))
         check_int("version", document.get("version", VERSION), 1, VERSION)
         common, grid, evaluation = (_table(document, key) for key in ("settings", "grid", "evaluation"))
-        if both := sorted(overrides.keys() & grid.keys()):
-            raise InputError(f"the grid varies {both[0]}, so it cannot also be given with the command")
         common, seeds, trainer = _merged(common, overrides), _seeds(document.get("seeds", 5)), _trainer(document)
         track = check_choice("track", document["track"], TRACKS) if "track" in document else None
         if track and evaluation:
@@ -69,6 +67,7 @@ def read_plan(path: Path, overrides: dict[str, Any]) -> Plan:
         checked: set[Any] = set()
         specs = [trainer] if trainer else []
         for varied in _combinations(grid, len(seeds)):
+            _require_no_clash(varied, overrides)
             settings = _on_track(_merged(common, varied), track)
             specs += _check_settings(settings, trainer, judging, checked)
             if track and not trainer:
@@ -95,6 +94,13 @@ def _table(document: dict[str, Any], key: str) -> dict[str, Any]:
 def _merged(settings: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     both = all(isinstance(layer.get("rules"), dict) for layer in (settings, later))
     return settings | later | ({"rules": settings["rules"] | later["rules"]} if both else {})
+
+
+def _require_no_clash(varied: dict[str, Any], overrides: dict[str, Any]) -> None:
+    """Rules merge key by key, so both may give some."""
+    for key, value in _merged(overrides, varied).items():
+        if value != _merged(varied, overrides)[key]:
+            raise InputError(f"the grid varies {key}, so it cannot also be given with the command")
 
 
 def _seeds(seeds: Any) -> list[int]:

@@ -164,6 +164,10 @@ def test_uneven_curves_and_then_a_grid_that_fails(taran):
 def test_an_option_that_the_grid_would_override_is_refused(taran):
     Path("grid.toml").write_text('[grid]\ngame = ["taran"]')
     assert "the grid varies game" in taran.error("experiment", "grid.toml", "--out", "out", "--game", "mini")
+    Path("grid.toml").write_text('[grid]\nrules = [{tie = "defender"}]')
+    assert "the grid varies rules" in taran.error("experiment", "grid.toml", "--out", "out", "--rule", "tie=attacker")
+    cell = read_plan(Path("grid.toml"), {"rules": {"finish": "deck"}}).cells[0]
+    assert cell.settings["rules"] == {"finish": "deck", "tie": "defender"}
 
 
 def test_an_own_trainers_opponent_is_sent_if_it_is_an_agent(taran, tiny_run):
