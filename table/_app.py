@@ -57,12 +57,12 @@ class LocalOnly:
 
 
 def make_app(table: Table) -> Starlette:
-    async def answer(work: Callable[..., Any], *arguments: Any) -> Response:
-        def locked() -> Any:
-            with table.saves.locked():
-                return work(*arguments)
+    def locked(work: Callable[..., Any], *arguments: Any) -> Any:
+        with table.saves.locked():
+            return work(*arguments)
 
-        return _json(await run_in_threadpool(locked))
+    async def answer(work: Callable[..., Any], *arguments: Any) -> Response:
+        return _json(await run_in_threadpool(locked, work, *arguments))
 
     def for_family(work: Callable[[str, dict[str, Any]], Any]) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
@@ -86,7 +86,7 @@ def make_app(table: Table) -> Starlette:
         return await answer(table.open_record, content, request.path_params["number"], "check" in request.query_params)
 
     async def download(request: Request) -> Response:
-        if not (games := table.saves.finished_games()):
+        if not (games := await run_in_threadpool(locked, table.saves.finished_games)):
             raise InputError("You have not finished a game yet.")
         return Response(games, media_type="application/jsonl")
 

@@ -7,12 +7,21 @@ import numpy as np
 
 from taran_rl.envs import _taran_rules as taran
 from taran_rl.envs import _war_rules as war
+from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._scene import Face, suit_sign
 from taran_rl.envs._taran import Taran
 from taran_rl.envs._war import laid_faces
 from taran_rl.eval._replay import why_won
 
 Frame = dict[str, Any]
+# How the page words each choice of a rule option: in a form, and on the board where it is not the usual one.
+OPTION_WORDS = {
+    "finish": {"majority": "at a majority", "deck": "at the last card"},
+    "next_attacker": {"winner": "the trick's winner", "alternate": "each in turn", "lot": "drawn by lot"},
+    "tie": {"attacker": "the attacker", "defender": "the defender"},
+}
+_OPTION_LEADS = {"finish": "Ends", "next_attacker": "Next attacker:", "tie": "Ties go to"}
+_USUAL = make_game("taran").options
 _WAR_ENDS = {
     war.ALL_CARDS: "{winner} took all 52 cards.",
     war.SHORT: "{loser} had too few cards for a war.",
@@ -26,6 +35,16 @@ def cards(faces: Iterable[Face | None]) -> list[Frame | None]:
     return [face and {**face._asdict(), "sign": suit_sign(face.suit)} for face in faces]
 
 
+def told_apart(names: Sequence[str]) -> list[str]:
+    return [f"{name} ({seat + 1})" if names[0] == names[1] else name for seat, name in enumerate(names)]
+
+
+def _unusual_rules(game: Taran) -> list[str]:
+    chosen = {key: value for key, value in game.options.items() if value != _USUAL[key]}
+    deck = ["{ranks} ranks, {suits} suits".format(**game.options)] if chosen.keys() - OPTION_WORDS else []
+    return deck + [f"{lead} {OPTION_WORDS[key][chosen[key]]}" for key, lead in _OPTION_LEADS.items() if key in chosen]
+
+
 def taran_frame(game: Taran, state: Any, names: Sequence[str], reveal: bool) -> Frame:
     """From seat 0. Without `reveal` it holds nothing that this seat may not know."""
     (done, defending), mover = divmod(int(state["moves"]), 2), int(state["player"])
@@ -37,11 +56,12 @@ def taran_frame(game: Taran, state: Any, names: Sequence[str], reveal: bool) -> 
         "tricks": state["tricks"].tolist(),
         "trick": done + 1,
         "of": game.rules.tricks,
+        "unusual": _unusual_rules(game),
         "mover": mover,
         "attack": _play(game, state, state["plays"][1 - mover, done]) if defending else None,
         "out": cards(game.faces_out(state)),
         "last": None,
-        "end": _result(state, names, "Tricks: {} to {}.".format(*state["tricks"])),
+        "end": _result(state, names, "Tricks: {} to {}.".format(*sorted(state["tricks"], reverse=True))),
     }
     if done:
         frame["last"] = {
@@ -80,9 +100,7 @@ def war_frame(before: Any, state: Any, names: Sequence[str]) -> Frame:
     laid = 0 if before is None else int(before["laid"]) + 1 + war.FACE_DOWN * bool(before["laid"])
     at_war, held = bool(state["laid"]) and not state["end"], state["held"].tolist()
     winner = int(state["reward"] < 0)
-    reason = (
-        _WAR_ENDS[state["end"]].format(*held, winner=names[winner], loser=names[1 - winner]) if state["end"] else ""
-    )
+    reason = _WAR_ENDS.get(state["end"], "").format(max(held), min(held), winner=names[winner], loser=names[1 - winner])
     if at_war:  # the rules lay these with the next pair, but a player wants to see them now
         state, laid = state.copy(), laid + war.FACE_DOWN
         war.lay_face_down(state)

@@ -9,7 +9,7 @@ from taran_rl.agents._loading import Agent
 from taran_rl.envs._policy import ask
 from taran_rl.envs._taran import Taran
 from taran_rl.eval._records import Record, game_of, walk
-from taran_rl.table._frames import Frame, card_counts, choices, taran_frame, war_frame
+from taran_rl.table._frames import Frame, card_counts, choices, taran_frame, told_apart, war_frame
 from taran_rl.table._roster import Roster
 from taran_rl.table._sitting import ROW
 
@@ -29,7 +29,7 @@ def hint(adviser: Agent, game: Taran, states: np.ndarray) -> Frame:
 
 
 def review(record: Record, roster: Roster) -> Frame:
-    game, names = game_of(record), record.players
+    game, names = game_of(record), told_apart(record.players)
     history = [states.copy() for states in walk(game, record.deal, record.actions)]
     heading = {"family": game.family, "names": names, **game.describe()}
     if not isinstance(game, Taran):
@@ -45,6 +45,7 @@ def review(record: Record, roster: Roster) -> Frame:
             if play["probability"] >= min(_AGREES_AT, advised[0]["probability"])
         )
         frame |= {"played": played, "advice": advised[:_SHOWN], "parted": not agrees}
+        frame["byAdviser"] = record.players[frame["mover"]] == adviser.spec
     return heading | {"frames": frames, "adviser": adviser.spec}
 
 

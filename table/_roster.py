@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from taran_rl._common.errors import check_choice
+from taran_rl._common.errors import InputError, check_choice
 from taran_rl.agents._baselines import BASELINES
 from taran_rl.agents._builtins import champion_game
 from taran_rl.agents._loading import Agent, load_for
@@ -22,6 +22,8 @@ class Roster:
     def agent(self, name: object, game: Game) -> Agent:
         key = check_choice("agent", name, self.names), str(game)
         if key not in self._loaded:
+            if key[0] == "champion" and not champion_game(game):
+                raise InputError("champion knows only the usual rules of Taran and mini; search plays under any")
             agent = load_for(key[0], game)
             observations, masks = probe_positions(game)
             ask(agent, observations[:1], masks[:1])  # compiles now, so that no move has to wait

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-import time
+import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import filelock
 
 from taran_rl._common.errors import InputError
 from taran_rl._common.files import read_text, write_file
-from taran_rl.eval._records import record_line
+from taran_rl.eval._records import parse_records, record_line
 from taran_rl.table._sitting import Sitting, restore
 
 _MAX_BYTES = 2**20
@@ -43,8 +43,7 @@ class Saves:
             if family not in self._read or self._read[family][0] != text:
                 self._read[family] = text, restore(text, family, path.name)
         except InputError as error:
-            kept = path.rename(path.with_suffix(f".unreadable-{time.time_ns()}.json"))
-            self.notices.append(f"The saved game cannot be read: {error}. It is kept as {kept}.")
+            self._set_aside(path, error)
             return None
         return self._read[family][1]
 
@@ -57,5 +56,15 @@ class Saves:
 
     def finished_games(self) -> bytes:
         """The person's own games, oldest first, as one record."""
-        paths = sorted(self._finished.glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
-        return b"".join(path.read_bytes() for path in paths)
+        lines = []
+        for path in sorted(self._finished.glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns):
+            try:
+                with open(path, "rb") as file:
+                    lines += list(map(record_line, parse_records(file, path.name)))
+            except InputError as error:
+                self._set_aside(path, error)
+        return "".join(lines).encode()
+
+    def _set_aside(self, path: Path, error: InputError) -> None:
+        kept = path.rename(self.folder / f"{path.stem}.unreadable-{secrets.token_hex(3)}{path.suffix}")
+        self.notices.append(f"A saved game cannot be read, and is kept as {kept.name}: {error}.")

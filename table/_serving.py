@@ -12,6 +12,7 @@ from pathlib import Path
 import uvicorn
 
 from taran_rl._common.errors import InputError, check_int
+from taran_rl._common.folders import require_folder
 from taran_rl.envs._game import Game
 from taran_rl.table._app import make_app
 from taran_rl.table._table import Table
@@ -22,9 +23,16 @@ def default_saves() -> Path:
 
 
 def serve(
-    game: Game, specs: list[str], saves: Path, seed: int | None, port: int, browser: bool, ready: Callable[[str], None]
+    game: Game | None,
+    specs: list[str],
+    saves: Path,
+    seed: int | None,
+    port: int,
+    browser: bool,
+    ready: Callable[[str], None],
 ) -> None:
     """Serve until interrupted. `ready` is told the address."""
+    require_folder(saves)
     with _listen(check_int("port", port, 0, 65535)) as listener:  # first, since loading agents takes seconds
         app, url = make_app(Table(game, specs, saves, seed)), f"http://127.0.0.1:{listener.getsockname()[1]}/"
         ready(url)

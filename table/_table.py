@@ -8,10 +8,10 @@ from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._game import Game
 from taran_rl.envs._random import game_keys
-from taran_rl.envs._taran import CHOICES, Taran
+from taran_rl.envs._taran import Taran
 from taran_rl.eval._records import parse_records
 from taran_rl.table import _review
-from taran_rl.table._frames import Frame, card_counts, choices, taran_frame, war_frame
+from taran_rl.table._frames import OPTION_WORDS, Frame, card_counts, choices, taran_frame, told_apart, war_frame
 from taran_rl.table._roster import Roster
 from taran_rl.table._saves import Saves
 from taran_rl.table._sitting import Sitting
@@ -26,8 +26,8 @@ class Stale(InputError):
 class Table:
     """One game of Taran and one of War. Call it within `saves.locked()`."""
 
-    def __init__(self, game: Game, own_specs: list[str], folder: Path, seed: int | None) -> None:
-        self._first = game
+    def __init__(self, asked_for: Game | None, own_specs: list[str], folder: Path, seed: int | None) -> None:
+        self._first = game = asked_for or make_game("taran")
         self._defaults = {family: make_game(family) for family in FAMILIES} | {game.family: game}
         self._roster, self._seed, self._dealt = Roster(own_specs), seed, 0
         game_keys(seed, 1)  # refuses a bad seed now
@@ -37,6 +37,21 @@ class Table:
             self._roster.agent(spec, taran)
         self._warm_up(taran)
         self.saves = Saves(folder)
+        with self.saves.locked():
+            # Where a saved game is not what the command asked for, the next deal will be.
+            self._owed = {family for family in FAMILIES if self._saved_differs(family, asked_for, own_specs)}
+            for family in sorted(self._owed):
+                if (sitting := self.saves.current(family)) and not sitting.over:
+                    self.saves.notices.append(
+                        f"Your saved game of {family.title()} goes on. “New game” deals the one that you asked for."
+                    )
+
+    def _saved_differs(self, family: str, asked_for: Game | None, own_specs: list[str]) -> bool:
+        if (sitting := self.saves.current(family)) is None:
+            return False
+        if asked_for and asked_for.family == family and not asked_for.same_rules(sitting.game):
+            return True
+        return family == "taran" and bool(own_specs) and not set(own_specs) & set(sitting.players)
 
     def _warm_up(self, game: Game) -> None:
         """Play and review a game, so that no kernel is compiled or loaded while a person waits."""
@@ -47,12 +62,12 @@ class Table:
 
     def overview(self) -> Frame:
         games = {family: self.view(family) for family in FAMILIES}
+        games |= {family: None for family in self._owed if (view := games[family]) and view["frame"]["end"]}
         notices, self.saves.notices = self.saves.notices, []
         return {
             "agents": self._roster.names,
-            "opponent": self._opponent,
-            "choices": CHOICES,
-            "rules": self._defaults["taran"].options,
+            "choices": OPTION_WORDS,
+            "usual": self._usual_deal("taran"),
             "first": self._first.family,
             "games": games,
             "notices": notices,
@@ -62,24 +77,31 @@ class Table:
         if (sitting := self.saves.current(family)) is None:
             return None
         game, history, watching = sitting.game, sitting.history, sitting.players[0] is not None
-        view = {"revision": sitting.revision, "names": sitting.names, "watching": watching, **game.describe()}
+        names, alike = told_apart(sitting.names), {"rules": game.options, "players": sitting.players}
+        view = {"revision": sitting.revision, "names": names, "watching": watching, **game.describe()}
+        view["next"] = self._usual_deal(family) if family in self._owed else alike
         if not isinstance(game, Taran):
             before = history[-3][0] if len(history) > 2 else None
-            return view | {"frame": war_frame(before, sitting.state, sitting.names), "counts": card_counts(history)}
-        view["frame"] = taran_frame(game, sitting.state, sitting.names, reveal=watching)
+            return view | {"frame": war_frame(before, sitting.state, names), "counts": card_counts(history)}
+        view["frame"] = taran_frame(game, sitting.state, names, reveal=watching)
         return view | {"choices": [] if sitting.over or sitting.mover is not None else choices(game, history[-1])}
 
+    def _usual_deal(self, family: str) -> dict[str, Any]:
+        opponent = self._opponent if family == "taran" else "Emma"
+        return {"rules": self._defaults[family].options, "players": [None, opponent]}
+
     def start(self, family: str, request: dict[str, Any]) -> Frame | None:
-        default = self._defaults[family]
-        game, players = make_game(default.name, request.get("rules", default.options)), [None, "Emma"]
+        usual = self._usual_deal(family)
+        game, players = make_game(self._defaults[family].name, request.get("rules", usual["rules"])), usual["players"]
         if family == "taran":
-            players = request.get("players", [None, self._opponent])
+            players = request.get("players", players)
             if not isinstance(players, list) or len(players) != 2:
                 raise InputError(f"players must be two agents, or null and an agent, not {shown(players)}")
             for name in players[players[0] is None :]:
                 self._roster.agent(name, game)
         sitting = Sitting.dealt(game, players, int(game_keys(self._seed, 1, start=self._dealt)[0]))
         self._dealt += 1
+        self._owed.discard(family)
         return self._reply_and_keep(sitting)
 
     def move(self, family: str, request: dict[str, Any]) -> Frame | None:

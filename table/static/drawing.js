@@ -20,6 +20,16 @@ export function onPress(button, act) {
   });
 }
 
+const DOUBLE_CLICK_MS = 250;
+let lastClick = -Infinity;
+
+// For what is clicked again and again: every click counts, but for the quick second half of a double click.
+export function isDoubled(event) {
+  const doubled = event.detail === 2 && event.timeStamp - lastClick < DOUBLE_CLICK_MS;
+  lastClick = event.timeStamp;
+  return doubled;
+}
+
 export function card(face, tag = "span") {
   const parts = face ? [element("span", "", face.rank), element("span", "", face.sign)] : [];
   const made = element(tag, face ? `card suit-${face.suit % 8}${face.trump ? " trump" : ""}` : "card back", ...parts);
@@ -39,8 +49,9 @@ function who(frame, names, seat) {
   return element("div", `who${moving ? " to-move" : ""}`, element("b", "", names[seat]), tricks, reserve);
 }
 
-function attackPanel({ attack, mover, end }, names) {
-  if (end) return element("div", "panel", element("b", "", end));
+function attackPanel({ attack, mover, end, tricks }, names) {
+  const score = (seat) => element("b", "final", `${names[seat]}: ${tricks[seat]}`);
+  if (end) return element("div", "panel", caption("Final score"), score(1), score(0));
   const gaps = element("span", "cards medium", ...[1, 2, 3].map(() => element("span", "card gap")));
   const parts = attack
     ? [caption(`${names[1 - mover]} attacked`), cards(attack.cards, "medium attack"), element("b", "", attack.worth)]
@@ -51,8 +62,9 @@ function attackPanel({ attack, mover, end }, names) {
 function lastTrickPanel({ last }, names) {
   if (!last) return element("div", "panel", caption("No trick yet"));
   const play = (seat) => cards(last.plays[seat].cards, `tiny${last.winner === seat ? "" : " lost"}`);
+  const plays = [1, 0].flatMap((seat) => [element("span", "caption", names[seat]), play(seat)]);
   const why = element("div", "why", `${names[last.winner]} took it: ${last.why}.`);
-  return element("div", "panel", caption(`Last trick: ${names[last.attacker]} attacked`), play(1), play(0), why);
+  return element("div", "panel", caption(`Last trick: ${names[last.attacker]} attacked`), element("div", "plays", ...plays), why);
 }
 
 // `hands` are the elements for the cards of seats 0 and 1.
@@ -63,6 +75,7 @@ export function taranBoard(frame, names, hands) {
     element("span", `chip trump suit-${frame.trump.suit % 8}`, `Trump ${frame.trump.sign}`),
     element("span", "chip", `Stock ${frame.stock}`),
     element("span", "chip", frame.end ? "Game over" : `Trick ${frame.trick} of ${frame.of}`),
+    ...frame.unusual.map((rule) => element("span", "chip unusual", rule)),
   );
   return [
     who(frame, names, 1),

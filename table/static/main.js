@@ -26,14 +26,15 @@ async function showTab() {
 }
 
 function fillSetup() {
-  const { view } = taran.seat;
+  const { rules, players } = taran.seat.view?.next ?? table.usual;
   const options = (names) => names.map((name) => new Option(name, name));
   const fields = form.elements;
-  fields.first.replaceChildren(new Option("You", ""), ...options(table.agents));
+  fields.first.replaceChildren(new Option("Me", ""), ...options(table.agents));
   fields.second.replaceChildren(...options(table.agents));
-  fields.second.value = table.agents.includes(view?.names[1]) ? view.names[1] : table.opponent;
-  for (const [key, value] of Object.entries(view?.rules ?? table.rules)) {
-    if (table.choices[key]) fields[key].replaceChildren(...options(table.choices[key]));
+  fields.second.value = table.agents.includes(players[1]) ? players[1] : table.usual.players[1];
+  for (const [key, value] of Object.entries(rules)) {
+    const worded = Object.entries(table.choices[key] ?? {}).map(([choice, words]) => new Option(words, choice));
+    if (worded.length) fields[key].replaceChildren(...worded);
     fields[key].value = value;
   }
   byId("setup-error").textContent = "";
@@ -60,6 +61,13 @@ function newGame() {
   }
 }
 
+function showRules() {
+  byId("taran-rules").hidden = tab() === "war";
+  byId("war-rules").hidden = tab() === "taran";
+  byId("rules").showModal();
+  byId("rules").querySelector("section:not([hidden]) h2").focus();
+}
+
 try {
   table = await request("table");
   for (const [family, game] of Object.entries(GAMES)) game.seat.show(table.games[family]);
@@ -67,7 +75,7 @@ try {
   window.addEventListener("hashchange", showTab);
   form.addEventListener("submit", deal);
   onPress(byId("new-game"), newGame);
-  onPress(byId("show-rules"), () => byId("rules").showModal());
+  onPress(byId("show-rules"), showRules);
   for (const button of document.querySelectorAll("[data-close]")) onPress(button, () => button.closest("dialog").close());
   await showTab();
 } catch (error) {

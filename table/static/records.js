@@ -26,6 +26,7 @@ function show(index) {
   const [board, status, notes] = game.family === "war" ? warParts(frame) : taranParts(frame);
   byId("viewer-board").replaceChildren(...board);
   byId("viewer-status").textContent = status;
+  byId("viewer-notes").classList.toggle("aside", game.family !== "war");
   byId("viewer-notes").replaceChildren(...notes);
 }
 
@@ -40,10 +41,11 @@ function taranParts(frame) {
   const notes = [partings(), element("div", "out", ...cardsOut(frame))];
   if (!frame.played) return [taranBoard(frame, names, hands), frame.end, notes];
   for (const slot of frame.played.slots) hands[frame.mover][slot].classList.add("picked");
-  const verdict = caption(frame.parted ? `This parts from ${adviser}, which would play` : `This agrees with ${adviser}`);
-  verdict.classList.toggle("parted", frame.parted);
+  const compared = frame.parted ? `This parts from ${adviser}, which would play` : `This agrees with ${adviser}`;
+  const verdict = caption(frame.byAdviser ? "It chose among" : compared);
+  verdict.classList.toggle("parted", frame.parted && !frame.byAdviser);
   const advice = element("div", "advice", verdict, ...frame.advice.map((play) => option(play)));
-  const status = `${names[frame.mover]} ${frame.attack ? "defended" : "attacked"} with ${frame.played.worth}.`;
+  const status = `${names[frame.mover]} chose to ${frame.attack ? "defend" : "attack"} with the marked cards: ${frame.played.worth}.`;
   return [taranBoard(frame, names, hands), status, [advice, ...notes]];
 }
 
@@ -61,17 +63,29 @@ function partings() {
   return element("div", "controls partings", caption(text + (buttons.length ? " in" : ".")), ...buttons);
 }
 
-function open(number, isNew) {
-  return seat.attempt(async () => {
-    const source = isNew ? byId("record-file").files[0] : file;
-    if (!source) return;
+function openFile({ target }) {
+  const [chosen] = target.files;
+  if (!chosen) return;
+  seat.attempt(async () => {
     notify("Checking the record…");
-    const opened = await request(`record/${number}${isNew ? "?check" : ""}`, source);
-    if (isNew) byId("record-count").textContent = byId("record-number").max = opened.games;
-    file = source;
-    byId("record-number").value = number;
+    const opened = await request("record/1?check", chosen).finally(() => (target.value = ""));
+    file = new Blob([await chosen.arrayBuffer()]); // a copy, since the browser refuses a file that has changed
+    byId("record-name").textContent = chosen.name;
+    byId("record-count").textContent = byId("record-number").max = opened.games;
+    byId("record-number").value = 1;
     notify("");
     showReview(opened, true);
+  });
+}
+
+function openChosenGame({ target }) {
+  if (!target.reportValidity()) return;
+  seat.attempt(async () => {
+    // The number may change again while a game is on its way.
+    for (let shown = null; shown !== target.value && target.checkValidity(); ) {
+      shown = target.value;
+      showReview(await request(`record/${Number(shown)}`, file), true);
+    }
   });
 }
 
@@ -79,13 +93,14 @@ const step = (by) => show(Number(byId("scrub").value) + by);
 byId("back").addEventListener("click", () => step(-1));
 byId("forward").addEventListener("click", () => step(1));
 byId("scrub").addEventListener("input", () => step(0));
-byId("record-file").addEventListener("change", () => open(1, true));
-byId("record-number").addEventListener("change", ({ target }) => target.reportValidity() && open(target.value || 1, false));
+byId("record-file").addEventListener("change", openFile);
+byId("record-number").addEventListener("change", openChosenGame);
 byId("download").addEventListener("click", () =>
   seat.attempt(async () => {
     const link = Object.assign(document.createElement("a"), { download: "my-games.jsonl" });
     link.href = URL.createObjectURL(await request("games"));
     link.click();
+    notify((await request("table")).notices.join(" "));
   }),
 );
 document.addEventListener("keydown", ({ key, target }) => {

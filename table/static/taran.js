@@ -1,6 +1,6 @@
 // A game of Taran, played or watched.
 
-import { byId, caption, card, cardsOut, enable, onPress, option, taranBoard } from "./drawing.js";
+import { byId, caption, card, cardsOut, enable, isDoubled, onPress, option, taranBoard } from "./drawing.js";
 import { showReview } from "./records.js";
 import { AutoPlay, Seat, request } from "./server.js";
 
@@ -22,7 +22,7 @@ function draw({ frame, names, choices, watching }) {
   byId("hints").replaceChildren();
   const hadFocus = byId("taran").contains(document.activeElement);
   const [playing, over] = [choices.length > 0, Boolean(frame.end)];
-  const shown = { play: playing, hint: playing, step: watching && !over, "watch-auto": watching && !over, review: over, again: over };
+  const shown = { play: playing, hint: playing, keys: playing, step: watching && !over, "watch-auto": watching && !over, review: over, again: over };
   for (const [id, visible] of Object.entries(shown)) byId(id).hidden = !visible;
   if (over && hadFocus) byId("review").focus();
   pick(choices.length === 1 ? choices[0].slots : []);
@@ -48,7 +48,8 @@ function status({ frame, names, watching }, choice) {
   if (watching) return `${names[frame.mover]} to ${frame.attack ? "defend" : "attack"}.`;
   if (!choice) return `Pick three cards to ${frame.attack ? "defend" : "attack"} with.`;
   const verdict = choice.wins ? "It beats the attack." : "It does not beat the attack.";
-  return `Your play: ${choice.worth}. ${frame.attack ? verdict : "The rest is your reserve."}`;
+  const rest = frame.hands[0].length > choice.slots.length ? "The rest is your reserve." : "These are your last cards.";
+  return `Your play: ${choice.worth}. ${frame.attack ? verdict : rest}`;
 }
 
 function play() {
@@ -61,21 +62,26 @@ function hint() {
     const { adviser, plays } = await request("hint", { revision: seat.view.revision }).finally(() => byId("hints").replaceChildren());
     const buttons = plays.map((advised) => {
       const button = option(advised, "button");
-      button.addEventListener("click", () => pick(advised.slots));
+      button.addEventListener("click", () => {
+        pick(advised.slots);
+        byId("play").focus();
+      });
       return button;
     });
     byId("hints").replaceChildren(caption(`${adviser} would play`), ...buttons);
+    byId("hints").scrollIntoView({ block: "nearest" });
+    if (chosen()) byId("play").focus({ preventScroll: true });
   });
 }
 
 onPress(byId("play"), play);
 onPress(byId("hint"), hint);
-onPress(byId("step"), () => seat.move());
-onPress(byId("review"), () => seat.attempt(async () => showReview(await request("review", { revision: seat.view.revision }))));
-onPress(byId("again"), () => {
-  const { names, rules, watching } = seat.view;
-  seat.start({ rules, players: [watching ? names[0] : null, names[1]] });
+byId("step").addEventListener("click", (event) => {
+  auto.stop();
+  if (!isDoubled(event)) seat.move();
 });
+onPress(byId("review"), () => seat.attempt(async () => showReview(await request("review", { revision: seat.view.revision }))));
+onPress(byId("again"), () => seat.start(seat.view.next));
 
 document.addEventListener("keydown", (event) => {
   const elsewhere = byId("taran").hidden || document.querySelector("dialog[open]");

@@ -1,19 +1,14 @@
 // A game of War against Emma.
 
-import { byId, enable, warBoard, warFooter, warStatus } from "./drawing.js";
+import { byId, enable, isDoubled, onPress, warBoard, warFooter, warStatus } from "./drawing.js";
 import { AutoPlay, Seat } from "./server.js";
 
 export const seat = new Seat("war", draw);
 export const auto = new AutoPlay(seat, byId("war-auto"), () => Number(byId("war-pace").value));
-const DOUBLE_CLICK_MS = 250;
-let lastClick = -Infinity;
 
-// Flipping is fast clicking, so every click counts, but for the quick second half of a double click.
 function flip(event) {
-  const doubled = event.detail === 2 && event.timeStamp - lastClick < DOUBLE_CLICK_MS;
-  lastClick = event.timeStamp;
   auto.stop();
-  if (!doubled && !seat.view.frame.end) seat.move();
+  if (!isDoubled(event) && !seat.view.frame.end) seat.move();
 }
 
 function draw({ frame, names, counts }) {
@@ -26,7 +21,9 @@ function draw({ frame, names, counts }) {
   byId("war-footer").replaceChildren(...warFooter(frame, names, counts));
   byId("flip").textContent = frame.atWar ? "fight!" : "Flip";
   enable(byId("flip"), !frame.end);
-  byId("war-auto").disabled = Boolean(frame.end);
+  byId("war-auto").hidden = byId("war-speed").hidden = Boolean(frame.end);
+  byId("war-again").hidden = !frame.end;
 }
 
 byId("flip").addEventListener("click", flip);
+onPress(byId("war-again"), () => seat.start());

@@ -114,7 +114,7 @@ def test_keyboard_only(visit):
     page.keyboard.press("Enter")
     expect(page.locator("#viewer")).to_be_visible()
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#viewer-status")).to_contain_text("defended")
+    expect(page.locator("#viewer-status")).to_contain_text("chose to defend")
 
 
 def test_a_phone(visit):
@@ -230,3 +230,40 @@ def test_a_record_opens_and_its_names_stay_text(visit, tmp_path):
         "#record-file", {"name": "cut.jsonl", "mimeType": "text/plain", "buffer": path.read_bytes()[:-40]}
     )
     expect(page.locator("#notice")).to_contain_text("line 4")
+
+
+def test_a_small_laptop_shows_everything_and_enter_plays_a_hint(visit):
+    page = visit(viewport={"width": 1366, "height": 650})
+    play_trick(page)
+    page.click("#hint")
+    page.locator("#hints button").last.click()
+    for part in ("#taran .other", "#play", "#hints", "#taran-out"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Enter")
+    expect(page.locator("#taran-out .card")).to_have_count(12)
+
+
+def test_quick_clicks_each_step_a_watched_game(visit):
+    page = visit()
+    page.click("#new-game")
+    page.select_option("[name=first]", "champion")
+    page.click("#deal")
+    expect(page.locator("#taran .who b")).to_have_text(["champion (2)", "champion (1)"])
+    for count in (1, 3, 4, 5):  # the system counts up while clicks come quickly
+        page.dispatch_event("#step", "click", {"detail": count})
+        settle(page)
+    expect(page.locator("#taran-out .card")).to_have_count(12)
+
+
+def test_paging_through_a_record_that_has_since_changed(visit, tmp_path):
+    path = tmp_path / "games.jsonl"
+    match("thrifty", "bait", 6, record=path)
+    path.write_text("".join(line.replace("bait", f"n{n}") for n, line in enumerate(path.read_text().splitlines(True))))
+    page = visit("records")
+    page.set_input_files("#record-file", path)
+    expect(page.locator("#record-count")).to_have_text("6")
+    path.write_text("")
+    page.focus("#record-number")
+    for _ in range(4):
+        page.keyboard.press("ArrowUp")
+    expect(page.locator("#viewer .who").first).to_contain_text("n4")

@@ -8,6 +8,7 @@ from helpers import DATA, random_deal
 from starlette.testclient import TestClient
 
 from taran_rl.envs._catalogue import make_game
+from taran_rl.envs._taran import CHOICES
 from taran_rl.eval import match, read_records
 from taran_rl.eval._records import record_line
 from taran_rl.table._app import MAX_RECORD, make_app
@@ -175,3 +176,36 @@ def test_each_end_of_war_says_why(client):
 def test_a_port_in_use(taran):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in taran.error("play", "--no-browser", "--port", taken.getsockname()[1])
+
+
+def test_the_commands_options_wait_for_a_saved_game_and_then_apply(client, tmp_path):
+    post(client, "taran/new", players=[None, "bait"])
+    asked = TestClient(make_app(Table(make_game("mini"), ["counter"], tmp_path, None)), "http://127.0.0.1")
+    overview = asked.get("/_api/table").json()
+    view = overview["games"]["taran"]
+    assert (view["names"][1], "goes on" in overview["notices"][0]) == ("bait", True)
+    assert (view["next"]["players"], view["next"]["rules"]["ranks"]) == ([None, "counter"], 3)
+    finish(asked, view)
+    assert current(asked) is None  # so the page deals
+    view = post(asked, "taran/new").json()
+    assert (view["names"][1], view["frame"]["unusual"]) == ("counter", ["3 ranks, 8 suits"])
+
+
+def test_every_option_has_its_words(client):
+    assert {key: tuple(words) for key, words in client.get("/_api/table").json()["choices"].items()} == CHOICES
+    rules = {key: choices[-1] for key, choices in CHOICES.items()}
+    assert len(post(client, "taran/new", rules=rules, players=[None, "bait"]).json()["frame"]["unusual"]) == len(rules)
+
+
+def test_the_winners_tricks_come_first(client):
+    ends = [finish(client, post(client, "taran/new").json())["frame"]["end"] for _ in range(5)]
+    assert {end.partition(" to ")[0] for end in ends if end.startswith("champion")} == {"champion won. Tricks: 4"}
+
+
+def test_a_damaged_finished_game_does_not_spoil_the_download(client, tmp_path):
+    for _ in range(2):
+        finish(client, post(client, "taran/new").json())
+    next(tmp_path.glob("finished/*")).write_text('{"format": ')
+    assert len(client.get("/_api/games").text.splitlines()) == 1
+    (kept,) = tmp_path.glob("*unreadable*")
+    assert kept.name in client.get("/_api/table").json()["notices"][0]
