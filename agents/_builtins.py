@@ -13,6 +13,7 @@ from taran_rl.envs._game import Game
 from taran_rl.envs._policy import Policy
 from taran_rl.envs._taran import Taran
 
+GREEDY = "@greedy"
 CHAMPIONS = ("champion-v1",)  # oldest first; each stays for good
 BUILT_IN = (*BASELINES, "counter", "search", "champion", *CHAMPIONS)
 _CHAMPION_GAMES = ("taran", "mini")
@@ -25,7 +26,8 @@ def is_built_in(name: str) -> bool:
 
 def pinned(name: str) -> str:
     """A name that will mean the same agent in every release."""
-    return {"champion": CHAMPIONS[-1], f"search-{DEFAULT_DEALS}": "search"}.get(name, name)
+    base = name.removesuffix(GREEDY)
+    return {"champion": CHAMPIONS[-1], f"search-{DEFAULT_DEALS}": "search"}.get(base, base) + name[len(base) :]
 
 
 def built_in(name: str, game: Game) -> Policy:

@@ -61,6 +61,15 @@ def description_of(path: Path) -> Path:
     return description
 
 
+def checkpoint_files(path: Path) -> dict[Path, Path]:
+    """Every file of a checkpoint, under the name that it would have in a folder of its own."""
+    description = description_of(path)
+    files = {Path(DESCRIPTION).with_suffix(end): description.with_suffix(end) for end in (".json", ".safetensors")}
+    if read_document(description, "checkpoint", VERSION)["network"].get("built_in", "") is None:
+        files |= {TARGET / name: file for name, file in checkpoint_files(description.parent / TARGET).items()}
+    return files
+
+
 def load_checkpoint(path: Path, game: Game) -> Policy:
     description = description_of(path)
     document = read_document(description, "checkpoint", VERSION)
@@ -90,8 +99,8 @@ def load_checkpoint(path: Path, game: Game) -> Policy:
 
 def _load_local_response(folder: Path, network: Mapping[str, Any], game: Taran) -> Policy:
     # Those modules load checkpoints, and so import this one.
-    from taran_rl.agents._builtins import is_built_in
-    from taran_rl.agents._loading import GREEDY, load_for
+    from taran_rl.agents._builtins import GREEDY, is_built_in
+    from taran_rl.agents._loading import load_for
     from taran_rl.agents._local_response import LocalResponse
 
     name = network["built_in"]

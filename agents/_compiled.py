@@ -31,7 +31,10 @@ class Compiled(abc.ABC):
 
 
 def one_hot(actions: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """All weight on `actions`; none in a row whose player is not to move."""
+    """All weight on `actions`, or on the first offered if the caller masked that; none if nothing is offered."""
     probabilities, rows = np.zeros(masks.shape, np.float32), np.arange(len(masks))
+    if len(refused := np.flatnonzero(masks[rows, actions] == 0)):
+        actions = actions.copy()
+        actions[refused] = masks[refused].argmax(axis=1)
     probabilities[rows, actions] = masks[rows, actions]
     return probabilities

@@ -1,13 +1,13 @@
 """From a spec to an agent."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from taran_rl._common.errors import InputError, shown, unknown
-from taran_rl.agents._builtins import BUILT_IN, built_in, is_built_in
+from taran_rl._common.files import StrPath, user_path
+from taran_rl.agents._builtins import BUILT_IN, GREEDY, built_in, is_built_in
 from taran_rl.agents._checkpoint import load_checkpoint
 from taran_rl.agents._compiled import one_hot
 from taran_rl.agents._plugins import describe_failure, imports_of, load_plugin, located
@@ -18,14 +18,15 @@ from taran_rl.envs._taran import Taran
 from taran_rl.envs._view import view_of
 
 Spec = str | os.PathLike[str] | Policy
-GREEDY = "@greedy"
+SELF, LEAGUE = "self", "league"  # opponents that training supplies
 
 
 class Agent:
     """A policy that knows its spec and its game, and checks what it is given."""
 
-    def __init__(self, spec: str, game: Game, policy: Policy) -> None:
-        self.spec, self._game, self._policy = spec, game, policy
+    def __init__(self, spec: str, game: Game, policy: Policy, source: Spec | None = None) -> None:
+        """`source` is what `load` would make it from, for other rules."""
+        self.spec, self._game, self._policy, self._source = spec, game, policy, source
         self._ending_ignores_history = ending_ignores_history(policy)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
@@ -60,20 +61,36 @@ def load_for(spec: Spec, game: Game) -> Agent:
     if isinstance(spec, Agent):
         if not spec._game.fits(game):
             raise InputError(f"agent {spec.spec} was loaded for {spec._game}, not {game}")
-        return spec
+        return spec if spec._source is None or spec._game.same_rules(game) else load_for(spec._source, game)
     if callable(spec):
-        return Agent(name_of(spec), game, _Guarded(name_of(spec), game, spec))
+        return Agent(name_of(spec), game, _Guarded(name_of(spec), game, spec), spec)
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"an agent is a spec or a callable, not {shown(spec)}")
-    text = os.fspath(spec)
+    text = spec_text(spec)
+    return Agent(text, game, _policy_named(text, game), text)
+
+
+def _policy_named(text: str, game: Game) -> Policy:
     if text.endswith(GREEDY):
-        return Agent(text, game, _Greedy(load_for(text.removesuffix(GREEDY), game)))
+        return _Greedy(load_for(text.removesuffix(GREEDY), game))
     kind = kind_of_spec(located(text))
     if kind == "built-in":
-        return Agent(text, game, built_in(text, game))
-    if kind == "checkpoint":
-        return Agent(text, game, load_checkpoint(Path(located(text)).expanduser(), game))
-    return Agent(text, game, _Plugin(text, game))
+        return built_in(text, game)
+    return load_checkpoint(user_path(located(text)), game) if kind == "checkpoint" else _Plugin(text, game)
+
+
+def spec_text(spec: StrPath) -> str:
+    """A path object is always a path."""
+    return spec if isinstance(spec, str) else spec_of_path(spec)
+
+
+def spec_of_path(path: StrPath) -> str:
+    """The path as text that cannot be taken for another kind of spec."""
+    text = os.fspath(path)
+    if text.endswith((GREEDY, ".py")) and user_path(text).is_dir():
+        return text + os.sep
+    is_name = is_built_in(text.removesuffix(GREEDY)) or text in (SELF, LEAGUE)
+    return os.path.join(os.curdir, text) if is_name else text
 
 
 def kind_of_spec(text: str) -> str:
@@ -113,6 +130,7 @@ class _Guarded:
     def __init__(self, spec: str, game: Game, policy: Any) -> None:
         self._spec, self._game = spec, game
         self._policy = policy._for_game(game) if hasattr(policy, "_for_game") else policy
+        self._ending_ignores_history = ending_ignores_history(policy)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         try:

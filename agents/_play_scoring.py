@@ -11,7 +11,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
-from taran_rl._common.errors import InputError
+from taran_rl._common.errors import InputError, shown
 from taran_rl.agents._distribution import LeanCategorical
 from taran_rl.agents._play_features import PLAY_FEATURES, describe, position_size
 from taran_rl.agents._play_head import score_plays
@@ -68,14 +68,19 @@ class PlayScoringPolicy(MaskableActorCriticPolicy):
         rules: Mapping[str, Any] | None = None,
         net_arch: Sequence[int] = (64, 64),
         play_width: int = 32,
+        activation_fn: type[nn.Module] = nn.ReLU,
         **optimizer: Any,
     ) -> None:
+        if activation_fn is not nn.ReLU:
+            raise InputError(f"PlayScoringPolicy has ReLU only, not {shown(activation_fn)}")
+        if not isinstance(net_arch, list | tuple) or not net_arch:
+            raise InputError(f"net_arch must list the widths that actor and critic share, not {shown(net_arch)}")
         self._game, self._layers, self._play_width = make_taran(game, rules), list(net_arch), play_width
         if observation_space.shape != (self._game.observation_size,):
             raise InputError(
                 f"the env's observations are not those of {self._game}; name its game and rules in policy_kwargs"
             )
-        super().__init__(observation_space, action_space, lr_schedule, self._layers, **optimizer)
+        super().__init__(observation_space, action_space, lr_schedule, self._layers, activation_fn, **optimizer)
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.mlp_extractor = PlayScorer(self._game, self._layers, self._play_width)  # type: ignore[assignment]

@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from taran_rl._common.errors import InputError, unknown
+from taran_rl._common.files import user_path
 from taran_rl.agents._neighbours import Neighbours, is_users_file
 
 # On a remote worker: where the files that specs name have been put.
@@ -21,20 +22,21 @@ LOCATIONS: contextvars.ContextVar[dict[str, str] | None] = contextvars.ContextVa
 
 
 def located(spec: str) -> str:
-    return (LOCATIONS.get() or {}).get(spec, spec)
+    places, (source, colon, name) = LOCATIONS.get() or {}, spec.rpartition(":")
+    return places.get(spec) or (places[source] + colon + name if source in places else spec)
 
 
 def imports_of(spec: str) -> Callable[[], contextlib.AbstractContextManager[None]]:
     """Makes a block in which a plug-in's file finds its own neighbours. Its code must run in one."""
     source = located(spec).rpartition(":")[0]
-    return Neighbours(Path(source).resolve().parent).first if source.endswith(".py") else contextlib.nullcontext
+    return Neighbours(user_path(source).resolve().parent).first if source.endswith(".py") else contextlib.nullcontext
 
 
 def plugin_module(spec: str) -> ModuleType:
     source = located(spec).rpartition(":")[0]
     try:
         with imports_of(spec)():
-            return _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
+            return _import_file(user_path(source)) if source.endswith(".py") else _import_module(source)
     except (Exception, SystemExit) as error:
         raise InputError(f"{spec} failed to import: {describe_failure(error)}") from error
 
@@ -53,10 +55,18 @@ def load_plugin(spec: str) -> Any:
 def describe_failure(error: BaseException) -> str:
     """An error, with the last place in the user's own code that it passed."""
     if isinstance(error, SyntaxError):
-        return f"SyntaxError: {error.msg} ({error.filename}, line {error.lineno})"
+        return f"SyntaxError: {error.msg} ({_as_written(str(error.filename))}, line {error.lineno})"
     text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
     frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users_file(f.filename)]
-    return f"{text} ({frames[-1].filename}, line {frames[-1].lineno})" if frames else text
+    return f"{text} ({_as_written(frames[-1].filename)}, line {frames[-1].lineno})" if frames else text
+
+
+def _as_written(file: str) -> str:
+    """On a remote worker, the user's own name for a file that was sent."""
+    for source, place in (LOCATIONS.get() or {}).items():
+        if Path(file).is_relative_to(Path(place).parent):
+            return str(Path(source).parent / Path(file).relative_to(Path(place).parent))
+    return file
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -7,14 +7,14 @@ from taran_rl.envs._game import Game
 from taran_rl.envs._policy import choose
 from taran_rl.envs._random import game_keys
 
-_GAMES, _MOVES = 32, 8
+_GAMES = 32
 
 
-def probe_positions(game: Game) -> tuple[np.ndarray, np.ndarray]:
-    """Observations and masks from the first moves of some random games."""
-    states, seen = game.start(game_keys(0, _GAMES)), []
-    for _ in range(_MOVES):
-        rows = np.flatnonzero(states["end"] == 0)
+def probe_positions(game: Game, moves: int = 8) -> tuple[np.ndarray, np.ndarray]:
+    """Observations and masks from the first `moves` of some random games."""
+    states = game.start(game_keys(0, _GAMES))
+    seen: list[tuple[np.ndarray, np.ndarray]] = []
+    while len(seen) < moves and len(rows := np.flatnonzero(states["end"] == 0)):
         seen.append(game.observe(states, rows))
         game.step(states, rows, choose(Uniform(), game, states, rows))
     observations, masks = map(np.concatenate, zip(*seen, strict=True))

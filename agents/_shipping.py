@@ -13,39 +13,37 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taran_rl._common.errors import InputError
-from taran_rl.agents._checkpoint import TARGET, description_of
-from taran_rl.agents._loading import GREEDY, kind_of_spec
+from taran_rl._common.files import user_path
+from taran_rl.agents._builtins import GREEDY
+from taran_rl.agents._checkpoint import checkpoint_files
+from taran_rl.agents._loading import kind_of_spec
 from taran_rl.agents._neighbours import is_users_file
-from taran_rl.agents._plugins import LOCATIONS, allow_imports_from, imports_of, plugin_module
+from taran_rl.agents._plugins import LOCATIONS, allow_imports_from, imports_of
+from taran_rl.agents._sources import plugin_files
 
 MAX_BYTES = 2**28
 
 
 class Parcel(NamedTuple):
-    spec: str
+    source: str  # a spec, without the ":name" of a plug-in
     files: dict[str, bytes]
     main: str | None  # the file that the spec names; None for a module, which is found by import
-    name: str  # what follows that file in the spec
 
 
 def pack(specs: Iterable[str]) -> list[Parcel]:
-    """A checkpoint's files; or a plug-in's file, with the modules that it has imported from its folder."""
+    """A checkpoint's files; or a plug-in's file, with the modules that it imports from its folder."""
     parcels = []
     for spec in dict.fromkeys(spec.removesuffix(GREEDY) for spec in specs):
         if kind_of_spec(spec) == "checkpoint":
-            main = description_of(Path(spec).expanduser())
-            paths = [main, main.with_suffix(".safetensors"), *(main.parent / TARGET).rglob("checkpoint.*")]
-            parcels.append(Parcel(spec, read_files(main.parent, paths), main.name, ""))
+            paths = list(checkpoint_files(user_path(spec)).values())
+            parcels.append(Parcel(spec, read_files(paths[0].parent, paths), paths[0].name))
         elif kind_of_spec(spec) == "plug-in":
-            source, colon, name = spec.rpartition(":")
-            main = Path(plugin_module(spec).__file__ or "<built in>")
-            if source.endswith(".py") or is_users_file(str(main)):
-                is_file = source.endswith(".py")
-                root = main.parent if is_file else main.parents[source.count(".") + (main.stem == "__init__")]
-                with imports_of(spec)():
-                    files = read_files(root, [main, *_modules_under(root)])
-                parcels.append(Parcel(spec, files, main.name if is_file else None, colon + name))
-    return parcels
+            source, (root, paths) = spec.rpartition(":")[0], plugin_files(spec)
+            if source.endswith(".py") or (paths and is_users_file(str(paths[0]))):
+                with imports_of(spec)():  # a module imported by a computed name shows only in sys.modules
+                    files = read_files(root, [*paths, *_modules_under(root)])
+                parcels.append(Parcel(source, files, paths[0].name if source.endswith(".py") else None))
+    return list({parcel.source: parcel for parcel in parcels}.values())
 
 
 @contextlib.contextmanager
@@ -59,7 +57,7 @@ def unpacked(parcels: Iterable[Parcel]) -> Iterator[None]:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(content)
         if parcel.main:
-            locations[parcel.spec] = f"{folder / parcel.main}{parcel.name}"
+            locations[parcel.source] = str(folder / parcel.main)
         else:
             allow_imports_from(folder)
     token, path = LOCATIONS.set(locations), list(sys.path)

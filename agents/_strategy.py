@@ -1,7 +1,9 @@
 """A function from a readable view to three cards, as an agent."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +33,13 @@ class _Strategy:
 
     def _for_game(self, game: Game) -> "_Strategy":
         return _Strategy(self._choose, game)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle finds a function by its name, which the decorator has taken, so lead it on through us."""
+        named = getattr(sys.modules.get(self.__module__), getattr(self._choose, "__qualname__", ""), None)
+        if isinstance(named, _Strategy) and named._choose is self._choose:
+            self._choose.__qualname__ += "._choose"
+        return vars(self)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         probabilities = np.zeros(masks.shape, np.float32)

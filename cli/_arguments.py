@@ -10,11 +10,11 @@ from taran_rl._common.errors import InputError
 SPEC_HELP = "a built-in name, a run folder, a checkpoint, file.py:name or module:name; add @greedy for no sampling"
 
 
-def add_common(parser: argparse.ArgumentParser) -> None:
+def add_common(parser: argparse.ArgumentParser, seed_help: str) -> None:
     common = parser.add_argument_group("options of every command")
     common.add_argument("--game", metavar="taran|mini|war", help="default: taran")
     common.add_argument("--rule", action="append", default=[], metavar="KEY=VALUE", help="a rule option; repeatable")
-    common.add_argument("--seed", type=int, help="default: 0")
+    common.add_argument("--seed", type=int, help=seed_help)
     common.add_argument("--json", action="store_true", help="print one JSON document")
     common.add_argument("--quiet", action="store_true", help="show no progress")
 

@@ -8,6 +8,8 @@ from taran_rl.cli._arguments import SPEC_HELP, add_workers, given, new_folder, s
 from taran_rl.cli._compare import card_table
 from taran_rl.cli._output import Outcome
 
+SEED_HELP = "changes nothing: the deals are fixed"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", metavar="AGENT", help=SPEC_HELP)
@@ -19,9 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> Outcome:
     from taran_rl.eval import benchmark
 
-    chosen, out = setting(options), Path(options.out or new_folder("benchmark"))
+    chosen, out = setting(options), new_folder("benchmark") if options.out is None else options.out
     if chosen.pop("seed", None) is not None:
         warnings.warn("the benchmark's deals are fixed, so --seed changes nothing", stacklevel=1)
     card = benchmark(options.agent, out=out, **given(options, "quick", "workers"), **chosen)
-    page = out / f"card-{card['game']}.html"
+    page = Path(out, f"card-{card['game']}.html")
     return Outcome(card, [*card_table([card]), card["note"], f"The card is {page}, with its JSON beside it."])

@@ -1,22 +1,24 @@
 """set score cards side by side, if they are comparable"""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
+from taran_rl._common.files import user_path
 from taran_rl.cli._arguments import refuse
 from taran_rl.cli._output import Outcome, columns, with_interval
 
+SEED_HELP = "not for this command"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("cards", nargs="+", type=Path, metavar="CARD.json", help="from `taran benchmark`")
+    parser.add_argument("cards", nargs="+", metavar="CARD.json", help="from `taran benchmark`")
 
 
 def run(options: argparse.Namespace) -> Outcome:
     refuse(options, "each card names its own game", "game", "rule", "seed")
     from taran_rl.eval._cards import comparable_cards
 
-    cards = comparable_cards(options.cards)
+    cards = comparable_cards(list(map(user_path, options.cards)))
     return Outcome({"cards": cards}, card_table(cards))
 
 

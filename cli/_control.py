@@ -15,7 +15,8 @@ def run(options: argparse.Namespace) -> Outcome:
     refuse(options, "the controls fix their own rules of War", "rule", *(() if options.game == "war" else ("game",)))
     from taran_rl.train import control
 
-    result = control(options.out or new_folder("control"), progress=not options.quiet, **given(options, "seed"))
+    out = new_folder("control") if options.out is None else options.out
+    result = control(out, progress=not options.quiet, **given(options, "seed"))
     lines = []
     for check in result.checks:
         lines += [f"{'pass' if check['passed'] else 'FAIL'}  {check['name']}: {check['found']}"]

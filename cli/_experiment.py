@@ -7,6 +7,8 @@ from typing import Any
 from taran_rl.cli._arguments import add_workers, given, parse_rules, refuse
 from taran_rl.cli._output import Outcome, columns
 
+SEED_HELP = "not for this command: the file lists its seeds"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="F.toml", help="the experiment file")

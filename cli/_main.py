@@ -2,7 +2,6 @@
 
 import argparse
 import atexit
-import contextlib
 import functools
 import gc
 import importlib
@@ -16,7 +15,7 @@ from typing import Any, NoReturn, TextIO
 from taran_rl._common.errors import InputError
 from taran_rl._common.text import printable
 from taran_rl.cli._arguments import add_common
-from taran_rl.cli._output import Outcome
+from taran_rl.cli._output import Outcome, stdout_to_ourselves
 
 COMMANDS = (
     "train",
@@ -54,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
         module = importlib.import_module(f"taran_rl.cli._{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)
-        add_common(command)
+        add_common(command, getattr(module, "SEED_HELP", "default: 0"))
         command.set_defaults(run=module.run)
     return parser
 
@@ -68,12 +67,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     try:
         options = _parser().parse_args(arguments)
-        options.emit = functools.partial(_show, sys.stdout, options.json)
-        # A plug-in's prints must not spoil the one document on standard output.
-        with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings():
+        with stdout_to_ourselves() as stream, warnings.catch_warnings():
+            options.emit = functools.partial(_show, stream, options.json)
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
             outcome = options.run(options)
-        return options.emit(outcome) if outcome else 0
+            return options.emit(outcome) if outcome else 0
     except InputError as error:
         return _complain(f"error: {error}", 2)
     except BrokenPipeError:

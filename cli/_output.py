@@ -1,7 +1,11 @@
 """What a command hands back, and plain-text layout."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import contextlib
+import ctypes
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TextIO
 
 from taran_rl._common.text import printable
 
@@ -10,6 +14,25 @@ class Outcome(NamedTuple):
     document: Any  # for --json
     lines: Sequence[str]
     exit_code: int = 0
+
+
+@contextlib.contextmanager
+def stdout_to_ourselves() -> Iterator[TextIO]:
+    """Standard output. What others print meanwhile, be it a plug-in's subprocess or C library, goes to the errors."""
+    stdout, is_the_real_one = sys.stdout, sys.stdout is sys.__stdout__
+    with contextlib.redirect_stdout(sys.stderr):
+        if not is_the_real_one or os.name != "posix":
+            yield stdout
+            return
+        stdout.flush()
+        with open(os.dup(1), "w", encoding=stdout.encoding) as stream:
+            os.dup2(2, 1)
+            try:
+                yield stream
+            finally:
+                stdout.flush()
+                ctypes.CDLL(None).fflush(None)
+                os.dup2(stream.fileno(), 1)
 
 
 def with_interval(value: float, interval: Sequence[float], digits: int = 3) -> str:

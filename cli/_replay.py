@@ -7,6 +7,8 @@ from taran_rl._common.errors import InputError
 from taran_rl.cli._arguments import parse_rules
 from taran_rl.cli._output import Outcome
 
+SEED_HELP = "changes nothing: a record holds its deals"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a record from `taran match --record`, or from the table")

@@ -7,6 +7,8 @@ from pathlib import Path
 from taran_rl.cli._arguments import setting
 from taran_rl.cli._output import Outcome
 
+SEED_HELP = "changes nothing: solving draws nothing at random"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(

@@ -45,6 +45,6 @@ def run(options: argparse.Namespace) -> Outcome:
     lines = [f"Trained to {result.steps:,} steps in {result.seconds:.0f} s. The agent is {shlex.quote(result.out)}"]
     if result.scores:
         lines += columns([("against", "score"), *((name, f"{score:.3f}") for name, score in result.scores.items())])
-    if result.curve and "exploitability" in result.curve[-1]:
+    if result.curve and result.curve[-1]["steps"] == result.steps and "exploitability" in result.curve[-1]:
         lines.append(f"Exact exploitability: {result.curve[-1]['exploitability']:.4f}")
     return Outcome(dataclasses.asdict(result), lines)

@@ -19,6 +19,13 @@ MAX_JSON_BYTES = 2**27
 PARTIAL = ".partial"
 
 
+def user_path(given: StrPath) -> Path:
+    """As a shell would read it. `Path` alone would make a folder named "~", and take "" for the working folder."""
+    if not isinstance(given, str | os.PathLike) or not os.fspath(given):
+        raise InputError(f"expected a path, not {shown(given)}")
+    return Path(os.path.expanduser(given))
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole and on disk."""

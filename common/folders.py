@@ -35,11 +35,17 @@ def writing_to(folder: Path, kind: str | None = None) -> Iterator[None]:
         lock.release()
 
 
+def require_folder(folder: Path) -> None:
+    """One that exists, or that no file stands in the way of."""
+    for path in (folder, *folder.parents):
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path} is a file; the output must be a folder")
+
+
 def require_empty(folder: Path) -> None:
+    require_folder(folder)
     if not folder.exists():
         return
-    if not folder.is_dir():
-        raise InputError(f"{folder} is a file; the output must be a folder")
     for path in sorted(folder.iterdir()):
         if path.name != _LOCK and not path.name.endswith(PARTIAL):
             raise InputError(f"{folder} is not empty (it holds {path.name}); choose a new folder")

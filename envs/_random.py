@@ -24,6 +24,7 @@ class Stream(enum.IntEnum):
     MATCH = 1
     VALIDATION = 2
     BENCHMARK = 3
+    EXPERIMENT = 4
 
 
 def game_keys(seed: int | None, count: int, stream: Stream = Stream.ENVIRONMENT, start: int = 0) -> np.ndarray:

@@ -1,10 +1,10 @@
 """The standard score card. Any change to what this file fixes needs a new PROTOCOL."""
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from taran_rl._common.errors import InputError
-from taran_rl._common.files import StrPath, stamp, write_json
+from taran_rl._common.files import StrPath, stamp, user_path, write_json
+from taran_rl._common.folders import require_folder
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.versions import package_versions
 from taran_rl.agents._identity import agent_hash
@@ -49,10 +49,11 @@ def benchmark(
     fixed = make_game(game, {key: rules[key] for key in ("actions",) if key in rules})  # War's buttons change nothing
     if not played.same_rules(fixed):
         raise InputError(f"the benchmark fixes the rules, as {fixed}; use `taran match` for others")
-    target, path = load_for(agent, played), Path(out) / f"card-{game}.json" if out else None
+    target, path = load_for(agent, played), None if out is None else user_path(out) / f"card-{game}.json"
     if path:
         if path.exists():
             raise InputError(f"{path} already exists; choose a new folder")
+        require_folder(path.parent)
         path.parent.mkdir(parents=True, exist_ok=True)
     card: dict[str, Any] = stamp("score-card", CARD_VERSION) | {
         "protocol": PROTOCOL,

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.errors import InputError, check_int, check_number, check_seed
-from taran_rl._common.files import StrPath, replacing
+from taran_rl._common.files import StrPath, replacing, user_path
+from taran_rl._common.folders import require_folder
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.workers import open_pool
 from taran_rl.agents._loading import Spec, load_for
@@ -83,10 +85,18 @@ def match(
     if games is None:
         games = DEFAULT_LIMIT if until_significant or precision else DEFAULT_GAMES
     stopping = Stopping(check_games(games, paired), until_significant, precision)
-    if record is not None and Path(record).exists():
-        raise InputError(f"{record} already exists; choose a new file for the record")
+    file = None if record is None else _new_record(record)
     fixture = Fixture(played, (load_for(first, played), load_for(second, played)), check_seed(seed), paired)
-    return play_match(fixture, stopping, workers, None if record is None else Path(record), progress)
+    return play_match(fixture, stopping, workers, file, progress)
+
+
+def _new_record(given: StrPath) -> Path:
+    if (path := user_path(given)).exists():
+        raise InputError(f"{given} already exists; choose a new file for the record")
+    if os.fspath(given).endswith(("/", os.sep)):
+        raise InputError(f"{given} names a folder; the record is one file")
+    require_folder(path.parent)
+    return path
 
 
 def check_games(games: Any, paired: bool = True) -> int:

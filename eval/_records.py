@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from taran_rl._common.errors import InputError, check_int, shown
-from taran_rl._common.files import StrPath, parse_document, reading, stamp
+from taran_rl._common.files import StrPath, parse_document, reading, stamp, user_path
 from taran_rl.envs._catalogue import make_game, stored_game
 from taran_rl.envs._game import Game
 from taran_rl.envs._policy import name_of
@@ -57,7 +57,7 @@ def play_recorded(fixture: Fixture, start: int, count: int) -> tuple[Played, byt
 def read_records(path: StrPath) -> Iterator[Record]:
     """Each game of a file, once it has been played through by the rules and found to end as recorded."""
     try:
-        with open(path, "rb") as file:
+        with open(user_path(path), "rb") as file:
             yield from parse_records(file, str(path))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None

@@ -14,12 +14,13 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.errors import InputError, check_number
-from taran_rl._common.files import StrPath, parse_document, reading, stamp, write_json
+from taran_rl._common.files import StrPath, parse_document, reading, stamp, user_path, write_json
 from taran_rl._common.folders import begin_or_go_on, writing_to
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.signals import Stopped, deferred_signals
 from taran_rl._common.tensors import read_tensors, write_tensors
 from taran_rl.agents._checkpoint import save_checkpoint
+from taran_rl.agents._loading import spec_of_path
 from taran_rl.agents._tree import build_tree, lay_out_endings
 from taran_rl.agents._tree_size import require_fit
 from taran_rl.envs._catalogue import make_game
@@ -42,6 +43,8 @@ class Solution:
     iterations: int
     information_sets: int
     out: str
+    game: str
+    rules: dict[str, Any]
     note: str = ""
 
 
@@ -73,18 +76,20 @@ def solve(out: StrPath, target: float = 1e-3, *, game: str = "mini", progress: b
 
     The same call goes on after an interruption, or to a lower target.
     """
-    played, target, folder = make_game(game, rules), check_number("target", target, 1e-7, 1), Path(out)
+    played, target, folder = make_game(game, rules), check_number("target", target, 1e-7, 1), user_path(out)
     if isinstance(played, Taran):
         require_fit(played, "use a smaller deck such as --game mini, or `taran exploit` for a bound", copies=5)
     with writing_to(folder, "solve"):
+        about = {"out": spec_of_path(out), **played.describe()}
         begin_or_go_on(folder, "solve", VERSION, played.describe())
         if not isinstance(played, Taran):
             save_checkpoint(folder, played, {"kind": "uniform"}, {})
-            return Solution(0.0 if played.options["pickup"] == "winner" else None, 0.0, 0, 0, str(out), WAR_REASON)
+            value = 0.0 if played.options["pickup"] == "winner" else None
+            return Solution(value, 0.0, 0, 0, **about, note=WAR_REASON)
         solver = Solver(played)
         history = _restore(folder, solver) if (folder / STATE).exists() else [solver.measure()]
         _converge(folder, played, solver, history, target, progress)
-        result = Solution(**history[-1], information_sets=int(solver.tree.nodes.first_set[-1]), out=str(out))
+        result = Solution(**history[-1], information_sets=int(solver.tree.nodes.first_set[-1]), **about)
         write_json(
             folder / "solution.json", stamp("solution", VERSION) | dataclasses.asdict(result) | {"curve": history}
         )

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.errors import InputError, check_seed
-from taran_rl._common.files import StrPath, read_document, reading, stamp, write_json
+from taran_rl._common.files import StrPath, read_document, reading, stamp, user_path, write_json
 from taran_rl._common.folders import begin_or_go_on, writing_to
 from taran_rl._common.progress import progress_bar
+from taran_rl.agents._builtins import GREEDY
 from taran_rl.agents._identity import agent_hash
-from taran_rl.agents._loading import GREEDY, Agent, Spec, kind_of_spec, load_for
+from taran_rl.agents._loading import Agent, Spec, kind_of_spec, load_for, spec_text
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._game import Game
 from taran_rl.envs._taran import Taran
@@ -56,7 +56,7 @@ def tournament(
     loaded = [load_for(spec, played) for spec in specs]
     names = _distinct(list(map(str, agents)) if isinstance(agents, Mapping) else [agent.spec for agent in loaded])
     pairs = list(itertools.combinations(range(len(specs)), 2))
-    folder, counts = None if out is None else Path(out), {}
+    folder, counts = None if out is None else user_path(out), {}
     with contextlib.ExitStack() as stack:
         named = [agent.spec for spec, agent in zip(specs, loaded, strict=True) if not callable(spec)]
         pool = stack.enter_context(open_cluster(workers, scheduler, named))
@@ -92,9 +92,9 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def _curve(spec: Spec) -> list[Point]:
-    if callable(spec) or kind_of_spec(base := os.fspath(spec).removesuffix(GREEDY)) != "checkpoint":
+    if callable(spec) or kind_of_spec(base := spec_text(spec).removesuffix(GREEDY)) != "checkpoint":
         return []
-    path = Path(base).expanduser()
+    path = user_path(base)
     return read_curve(path if path.is_dir() else path.parent)
 
 

@@ -58,7 +58,8 @@ def _files_in(folder: Path) -> dict[str, bytes]:
 def _train_and_judge(cell: Cell, folder: Path) -> dict[str, Any]:
     game = make_game(cell.settings.get("game", "taran"), cell.settings.get("rules"))
     agent, curve = (_with_own_trainer if cell.trainer else _with_ppo)(cell, game, folder)
-    result: dict[str, Any] = {"scores": _judge(agent, game, cell, cell.judging.games, Stream.BENCHMARK), "curve": curve}
+    result: dict[str, Any] = {"scores": _judge(agent, game, cell, cell.judging.games, Stream.EXPERIMENT)}
+    result["curve"] = curve
     if cell.judging.exploitability:
         result["exploitability"] = respond_to(load_for(agent, game), make_taran(game.name, game.options)).exploitability
     return result

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, check_number, check_seed, shown
+from taran_rl.agents._builtins import pinned
 from taran_rl.agents._checkpoint import NETWORK_KINDS, Network
+from taran_rl.agents._loading import LEAGUE, SELF, spec_text
 from taran_rl.agents._opponents import weighted
 from taran_rl.agents._tree_size import require_fit
 from taran_rl.envs._catalogue import make_game, make_taran
 from taran_rl.envs._game import Game
 
-SELF, LEAGUE = "self", "league"
 MAX_STEPS, MAX_ROLLOUT = 10**12, 2**22
 # These change nothing that has been learnt, so a resumed run may have other values.
 FREE_ON_RESUME = ("steps", "device", "threads", "eval_every", "eval_games", "eval_opponents", "eval_exploitability")
@@ -157,14 +158,14 @@ def fixed_opponents(opponent: Any) -> list[Any]:
 def _check_spec(key: str, spec: Any) -> str:
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"{key} takes agent specs, as text that the run can store, not {shown(spec)}")
-    return os.fspath(spec)
+    return spec_text(spec)
 
 
 def _check_opponent(opponent: Any) -> Any:
     specs, weights = weighted(opponent)
     mix: dict[str, float] = {}
     for spec, weight in zip(specs, weights, strict=True):
-        name = _check_spec("opponent", spec)
+        name = pinned(_check_spec("opponent", spec))  # so that a later release resumes against the same champion
         mix[name] = mix.get(name, 0) + weight
     if len(mix) == 1:
         return next(iter(mix))

@@ -3,13 +3,12 @@
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from taran_rl._common.errors import check_seed
-from taran_rl._common.files import StrPath, stamp, write_json
+from taran_rl._common.files import StrPath, stamp, user_path, write_json
 from taran_rl._common.folders import require_empty
 from taran_rl._common.progress import progress_bar
 
@@ -32,15 +31,15 @@ def control(out: StrPath | None = None, *, seed: int = 0, progress: bool = False
 
     A sound system fails on under 1% of seeds. The new folder `out` gets the results and a plot.
     """
-    seed, checks = check_seed(seed), []
-    if out is not None:
-        require_empty(Path(out))
-        Path(out).mkdir(parents=True, exist_ok=True)
+    seed, folder, checks = check_seed(seed), None if out is None else user_path(out), []
+    if folder:
+        require_empty(folder)
+        folder.mkdir(parents=True, exist_ok=True)
     with progress_bar("control", _CHECKS, progress) as report:
         for check in _run_checks(seed):
             checks.append(dataclasses.asdict(check))
             report(len(checks), check.name)
-    plot = None if out is None else Path(out) / "control.png"
+    plot = folder and folder / "control.png"
     result = ControlResult(all(check["passed"] for check in checks), seed, checks, str(plot) if plot else None)
     if plot:
         from taran_rl.train._control_plot import plot_controls

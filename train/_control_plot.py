@@ -70,7 +70,7 @@ def _aces(axes: Axes, figures: dict[str, Any]) -> None:
 def _selection(axes: Axes, figures: dict[str, Any]) -> None:
     both = np.array([figures["selected"], figures["fresh"]])
     axes.plot(both, ".-", color=BLUE, alpha=0.3)
-    axes.plot(both.mean(axis=1), "o-", color=ORANGE, label="mean")
+    axes.plot(both.mean(axis=1), "o-", color=ORANGE, label=f"mean of {both.shape[1]} selections")
     axes.set_xticks([0, 1], ["on the deals that chose it", "on fresh deals"])
     axes.set(ylabel="the best checkpoint's score", xlim=(-0.4, 1.4))
     axes.legend()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from taran_rl._common.errors import InputError, check_int
-from taran_rl._common.files import StrPath, read_document, reading, stamp, write_file, write_json
+from taran_rl._common.files import StrPath, read_document, reading, stamp, user_path, write_file, write_json
 from taran_rl._common.folders import begin_or_go_on, writing_to
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.workers import MAX_WORKERS, Pool, usable_cores
@@ -38,7 +38,7 @@ def experiment(
     Cells that `out` already has are not run again. `workers` is one a core by default; with
     `scheduler`, the address of a Dask scheduler, the cells run there. `settings` win over the file's.
     """
-    plan, folder = read_plan(Path(file), settings), Path(out)
+    plan, folder = read_plan(user_path(file), settings), user_path(out)
     workers = usable_cores() if workers is None else check_int("workers", workers, 1, MAX_WORKERS)
     open_pool = functools.partial(open_cluster, scheduler=scheduler, specs=plan.specs, isolated=True)
     with writing_to(folder, "experiment"):

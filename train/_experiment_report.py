@@ -144,6 +144,6 @@ def _write_tables(folder: Path, rows: list[list[str]]) -> None:
         folder / "table.md",
         "\n".join([markdown(header), "|---" + "|--:" * (len(header) - 1) + "|", *map(markdown, body), ""]),
     )
-    opening = [r"% Needs \usepackage{booktabs}. Interquartile means, with 95\% stratified bootstrap intervals."]
+    opening = [r"% Needs \usepackage{booktabs}. Interquartile means, with 95\% bootstrap intervals over seeds."]
     opening += [rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule", latex(header), r"\midrule"]
     write_file(folder / "table.tex", "\n".join([*opening, *map(latex, body), r"\bottomrule", r"\end{tabular}", ""]))

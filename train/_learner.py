@@ -13,11 +13,11 @@ from stable_baselines3.common.utils import get_device, set_random_seed
 from stable_baselines3.common.vec_env import VecEnv
 
 from taran_rl._common.errors import InputError
-from taran_rl.agents._loading import Agent, load_for
+from taran_rl.agents._loading import LEAGUE, SELF, Agent, load_for
 from taran_rl.agents._networks import ActorLogits, TorchAgent, build_policy, policy_recipe, set_weights, weights_of
 from taran_rl.agents._opponents import weighted
 from taran_rl.envs._one_seat import OneSeat, Outcome
-from taran_rl.train._config import LEAGUE, SELF, TrainConfig
+from taran_rl.train._config import TrainConfig
 from taran_rl.train._league import League, Weights, under
 from taran_rl.train._vec_env import CardsVecEnv
 

@@ -89,6 +89,7 @@ def check_selection(checkpoints: list[Agent], seed: int, fresh_seed: int) -> Che
     found = (
         f"the best of {len(checkpoints)} checkpoints, each on {_GAMES_TO_JUDGE} deals of its own, looks like "
         f"{scores.max(axis=0).mean():.3f}; on fresh deals it scores {mean_score(counts):.3f} [{low:.3f}, {high:.3f}]"
+        f" (means of {_SELECTIONS} such selections)"
     )
     figures = {"selected": scores.max(axis=0).tolist(), "fresh": (fresh.mean(axis=1) / 2).tolist()}
     threshold = f"the fresh {1 - FALSE_ALARM:.1%} interval holds 0.5"

@@ -6,14 +6,15 @@ import inspect
 import itertools
 import json
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, check_seed, shown, unknown
 from taran_rl._common.files import read_toml, reading
-from taran_rl.agents._builtins import is_built_in
-from taran_rl.agents._loading import GREEDY, load_for
+from taran_rl.agents._builtins import GREEDY, is_built_in, pinned
+from taran_rl.agents._loading import load_for
 from taran_rl.agents._plugins import load_plugin
 from taran_rl.agents._tree_size import require_fit
 from taran_rl.envs._catalogue import make_game, make_taran
@@ -40,6 +41,7 @@ class Cell:
     def key(self) -> str:
         """Changes with whatever would change the result, and with nothing else."""
         text = json.dumps([self.settings, self.trainer, self.judging], sort_keys=True)
+        text = re.sub(r'(?<=")champion(?=["@])', pinned("champion"), text)
         return f"{hashlib.sha256(text.encode()).hexdigest()[:12]}-seed{self.seed}"
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +15,9 @@ from taran_rl._common.files import parse_document, read_document, reading, stamp
 from taran_rl._common.tensors import read_tensors, write_tensors
 from taran_rl._common.versions import package_versions
 from taran_rl.agents._checkpoint import save_checkpoint
+from taran_rl.agents._identity import agent_hash
 from taran_rl.eval._curves import Point, write_curve
-from taran_rl.train._config import TrainConfig, make_config
+from taran_rl.train._config import TrainConfig, fixed_opponents, make_config
 
 if TYPE_CHECKING:
     from taran_rl.train._learner import Learner
@@ -25,7 +27,15 @@ RUN, STATE = "run.json", "resume.safetensors"
 
 
 def write_run(folder: Path, config: TrainConfig) -> None:
-    write_json(folder / RUN, {**stamp("run", VERSION), "config": config.to_dict(), "versions": package_versions()})
+    """A changed opponent gets a warning and no refusal: it may have been mended so that the run can go on."""
+    hashes = {spec: agent_hash(spec, config.make_game()) for spec in fixed_opponents(config.opponent)}
+    if (folder / RUN).exists():
+        with reading(folder / RUN):
+            before = dict(read_document(folder / RUN, "run", VERSION).get("opponent_hashes", {}))
+        for spec in (spec for spec in hashes if before.get(spec, hashes[spec]) != hashes[spec]):
+            warnings.warn(f"the opponent {spec} has changed since {folder} last trained against it", stacklevel=1)
+    about = {"config": config.to_dict(), "opponent_hashes": hashes, "versions": package_versions()}
+    write_json(folder / RUN, stamp("run", VERSION) | about)
 
 
 def read_config(folder: Path) -> TrainConfig:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from taran_rl._common.errors import InputError
-from taran_rl._common.files import StrPath, read_toml, reading
+from taran_rl._common.files import StrPath, read_toml, reading, user_path
 from taran_rl._common.folders import require_empty, require_same, writing_to
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.signals import Stopped, deferred_signals
-from taran_rl.agents._loading import Agent, load_for
+from taran_rl.agents._loading import Agent, load_for, spec_of_path
 from taran_rl.envs._catalogue import make_taran
 from taran_rl.envs._game import Game
 from taran_rl.envs._random import Stream
@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_SAVES = 20
 
 @dataclass(frozen=True)
 class TrainResult:
-    """`out` is an agent spec. `scores` are the last point of `curve`. `seconds` leaves out earlier runs."""
+    """`out` is an agent spec. `scores` are the final agent's, if it was judged. `seconds` leaves out earlier runs."""
 
     out: str
     steps: int
@@ -48,8 +48,8 @@ def train(
     `settings` are the keys of docs/training.md, and win over those in the TOML file `config`.
     With `resume`, the run in `out` goes on, under its own settings.
     """
-    started, folder = time.monotonic(), Path(out)
-    from_file = read_toml(Path(config)) if config is not None else {}
+    started, folder = time.monotonic(), user_path(out)
+    from_file = read_toml(user_path(config)) if config is not None else {}
     if resume:
         chosen = _resumed_config(folder, from_file, settings)
     else:
@@ -69,8 +69,8 @@ def train(
         if learner.updates:
             run_folder.publish(folder, learner, curve)
         _learn(folder, learner, judges, curve, progress)
-    scores = curve[-1]["scores"] if curve else {}
-    return TrainResult(str(out), learner.steps, time.monotonic() - started, scores, curve)
+    scores = curve[-1]["scores"] if curve and curve[-1]["steps"] == learner.steps else {}
+    return TrainResult(spec_of_path(out), learner.steps, time.monotonic() - started, scores, curve)
 
 
 def _config_from(path: StrPath | None, from_file: dict[str, Any], settings: dict[str, Any]) -> TrainConfig:

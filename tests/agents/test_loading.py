@@ -1,14 +1,16 @@
 import json
 import pickle
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import positions
+from helpers import TINY_RUN, positions
 from safetensors.numpy import load_file, save_file
 
 from taran_rl.agents import load
 from taran_rl.eval import match
+from taran_rl.train import train
 
 PLUGIN = """
 import numpy as np
@@ -131,3 +133,25 @@ def test_a_strangers_pickle_runs_no_code(run, tmp_path):
         with pytest.raises(ValueError, match=r"damaged|never opened"):
             load(path)
     assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize("name", ["champion", "self", "mine.py", "mine@greedy"])
+def test_a_folder_is_never_taken_for_another_agent(taran, name):
+    result = train(name, **TINY_RUN | {"steps": 1, "eval_every": 0})
+    expected = load(f"{name}/checkpoint.json")(*positions(count=4))
+    for spec in (result.out, Path(name)):
+        assert np.array_equal(load(spec)(*positions(count=4)), expected)
+
+
+def test_a_loaded_agent_is_fitted_to_other_rules():
+    other = {"game": "mini", "tie": "defender", "games": 2000}
+    assert match(load("thrifty", game="mini"), "bait", **other) == match("thrifty", "bait", **other)
+    with pytest.raises(ValueError, match="only taran and mini under their default rules"):
+        match(load("champion", game="mini"), "bait", **other)
+
+
+def test_a_scripted_agent_keeps_to_a_narrower_mask():
+    observations, masks = positions()
+    agent, choosing = load("thrifty"), masks.sum(axis=1) > 1
+    masks[choosing] -= agent(observations, masks)[choosing].astype(np.int8)
+    assert (agent(observations, masks) * masks).sum(axis=1).tolist() == [1] * len(masks)

@@ -3,12 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import positions
+from helpers import positions, run_python
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 
 from taran_rl.agents import PlayScoringPolicy, from_sb3, from_torch, load, strategy
 from taran_rl.envs import strength
+from taran_rl.envs._policy import ending_ignores_history
 from taran_rl.train import make_vec_env
 
 FAULTY = """from taran_rl.agents import strategy
@@ -117,3 +118,31 @@ def test_two_projects_each_get_their_own_modules(taran, module, lazily):
         "score"
     ]
     assert score == taran.json("match", "thrifty", "random", "--games", 200)["score"]
+
+
+def test_an_env_with_a_decorated_opponent_can_be_pickled():
+    code = """
+import pickle, gymnasium
+from taran_rl.agents import strategy
+from taran_rl.eval import match
+
+@strategy
+def lowest(view):
+    return view.plays[0]
+
+env = gymnasium.make("taran_rl/taran-v0", opponent=lowest)
+env.reset(seed=0)
+copy = pickle.loads(pickle.dumps(env))
+print((copy.step(0)[0] == env.step(0)[0]).all(), match(lowest, "bait", 64, workers=2) == match(lowest, "bait", 64))"""
+    assert run_python(code) == "True True\n"
+
+
+@pytest.mark.parametrize("option", [{"net_arch": {"pi": [8], "vf": [8]}}, {"activation_fn": torch.nn.Tanh}])
+def test_the_play_scoring_policy_refuses_what_it_cannot_build(option):
+    with pytest.raises(ValueError, match=r"net_arch must|ReLU only"):
+        MaskablePPO(PlayScoringPolicy, make_vec_env("taran", 2), policy_kwargs=option)
+
+
+def test_a_wrapped_play_scoring_policy_is_asked_about_each_ending_once():
+    model = MaskablePPO(PlayScoringPolicy, make_vec_env("taran", 2))
+    assert ending_ignores_history(load(from_sb3(model)))

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,22 @@ def test_a_plugin_that_prints_does_not_spoil_the_json(taran):
     assert taran.json("match", "loud.py:f", "random", "--games", 2)["games"] == 2
 
 
+def test_nor_does_its_subprocess_or_a_c_library(tmp_path):
+    (tmp_path / "loud.py").write_text(
+        "import ctypes, os\nos.system('echo a')\nctypes.CDLL(None).puts(b'b')\nf = lambda o, m: m / m.sum(1)[:, None]"
+    )
+    code = "from taran_rl.cli import main; main('match loud.py:f random --games 2 --json'.split())"
+    assert json.loads(run_python(code, tmp_path))["games"] == 2
+
+
+def test_a_tilde_is_the_home_folder(taran, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    out = taran.json("solve", "--game", "war", "--out", "~/agent")["out"]
+    taran.text("match", out, "random", "--game", "war", "--games", 2, "--record", "~/games.jsonl")
+    assert taran.json("replay", "~/games.jsonl")["games"] == 2
+    assert [path.name for path in Path().iterdir()] == ["home"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -42,6 +59,11 @@ def test_a_plugin_that_prints_does_not_spoil_the_json(taran):
         (("match", "random", "random", "--rule", "seed=1"), "unknown rule"),
         (("match", "random", "random", "--rule", "ranks=7"), "28 cards"),
         (("match", "random", "\x1b[2Jbait"), "unknown agent '\\x1b[2Jbait'"),
+        (("match", "random", "random", "--record", "new/"), "names a folder"),
+        (("exploit", "bait", "--game", "war", "--out", ""), "expected a path"),
+        (("exploit", "bait", "--game", "war", "--workers", 0), "workers must be"),
+        (("exploit", "bait", "--method", "ppo", "--resume"), "needs the --out"),
+        (("control", "--out", f"{__file__}/below"), "is a file"),
         (("train", "--out", "run", "--config", "absent.toml"), "cannot read absent.toml"),
     ],
 )

@@ -55,8 +55,21 @@ def test_the_interquartile_mean_shrugs_off_outliers():
     assert interquartile_mean(scores[:1]) == (0, None, None)
 
 
-def test_the_bootstrap_is_stratified():
+def test_differences_between_tasks_are_not_taken_for_noise():
     assert interquartile_mean(np.tile([0.2, 0.8], (6, 1))) == pytest.approx((0.5, 0.5, 0.5))
+
+
+@pytest.mark.parametrize("seeds", [5, 12])
+def test_intervals_cover_when_a_good_run_is_good_at_every_task(seeds):
+    rng = np.random.default_rng(0)
+
+    def runs():
+        return rng.normal(size=(seeds, 1)) + 0.3 * rng.normal(size=(seeds, 4))
+
+    means = [interquartile_mean(runs()) for _ in range(400)]
+    chances = [probability_of_improvement(runs(), runs()) for _ in range(400)]
+    assert 0.9 < np.mean([low <= 0 <= high for _, low, high in means]) < 0.99
+    assert np.mean([low <= 0.5 <= high for _, low, high in chances]) > 0.94
 
 
 def test_the_probability_of_improvement():

@@ -93,6 +93,21 @@ def test_local_and_dask_runs_are_identical(taran, cluster, tiny_run):
     assert local == dask
 
 
+def test_a_trainer_may_name_an_agent_in_its_own_file(taran, cluster):
+    Path("both.py").write_text(
+        "def agent(observations, masks):\n    return masks / masks.sum(axis=1, keepdims=True)\n\n"
+        "def train(settings, seed, out):\n    assert seed\n    return 'both.py:agent'\n"
+    )
+    Path("grid.toml").write_text('trainer = "both.py:train"\nseeds = 2\n[evaluation]\ngames = 50\n')
+    places = {"local": ("--workers", 1), "dask": ("--scheduler", cluster[0])}
+    local, dask = (
+        json.loads(taran.run("experiment", "grid.toml", "--json", "--out", out, *where)[1])
+        for out, where in places.items()
+    )
+    assert local["settings"] == dask["settings"] != []
+    assert [failure["error"] for failure in dask["failed"]] == ["AssertionError:  (both.py, line 5)"]
+
+
 def test_a_killed_worker_changes_nothing(taran, cluster, marks):
     address, (victim, _) = cluster
     command = [*TARAN, "experiment", "slow.toml", "--out", "dask", "--scheduler", address, "--json", "--quiet"]

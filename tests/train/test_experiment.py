@@ -5,7 +5,11 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, TINY_RUN
 
+from taran_rl.agents import load
+from taran_rl.envs._catalogue import make_game
+from taran_rl.envs._random import Stream
 from taran_rl.train._plan import read_plan
+from taran_rl.train._training import judged_score
 
 TRAINER = """
 import os, pathlib
@@ -28,7 +32,7 @@ def write(plays, seeds=2):
     Path("trainer.py").write_text(TRAINER)
     Path("grid.toml").write_text(
         f'trainer = "trainer.py:train"\nseeds = {seeds}\n[settings]\nlog = "log.txt"\n'
-        f'[grid]\nplays = {json.dumps(plays)}\n[evaluation]\nopponents = ["random", "bait"]\ngames = 200\n'
+        f'[grid]\nplays = {json.dumps(plays)}\n[evaluation]\nopponents = ["random", "bait"]\ngames = 2000\n'
     )
 
 
@@ -174,3 +178,15 @@ def test_an_own_trainers_opponent_is_sent_if_it_is_an_agent(taran, tiny_run):
     write(["bait"])
     for opponent, sent in (([str(tiny_run), "self"], [str(tiny_run)]), ("my own idea", []), (3, [])):
         assert read_plan(Path("grid.toml"), {"opponent": opponent}).specs == ["trainer.py:train", *sent]
+
+
+def test_no_cell_is_judged_on_the_deals_of_a_score_card(taran):
+    Path("fixed.py").write_text("def train(settings, seed, out):\n    return 'bait'\n")
+    Path("grid.toml").write_text(
+        'trainer = "fixed.py:train"\nseeds = 1\n[evaluation]\nopponents = ["thrifty"]\ngames = 2000\n'
+    )
+    judged = taran.json("experiment", "grid.toml", "--out", "out")["settings"][0]["iqm"]["value"]
+    game = make_game("taran")
+    agents = load("bait"), load("thrifty")
+    same = [stream for stream in Stream if judged_score(game, agents, 2000, 0, stream) == judged]
+    assert same == [Stream.EXPERIMENT]

@@ -144,3 +144,25 @@ def test_the_league_turns_to_those_that_beat_the_learner():
     itself, random, highest, thrifty, bait, *snapshots = learner._table.weights
     assert (itself, len(snapshots)) == (0.5, 2)
     assert min(highest, thrifty, bait) > random
+
+
+def test_a_changed_opponent_is_named(taran):
+    source = "def agent(observations, masks):\n    return masks / masks.sum(axis=1, keepdims=True)\n"
+    Path("rival.py").write_text(source)
+    train("run", **TINY_RUN, opponent="rival.py:agent")
+    assert "changed" not in taran.run("train", "--out", "run", "--resume")[2]
+    Path("rival.py").write_text(source + "# mended")
+    with pytest.warns(UserWarning, match=r"the opponent rival\.py:agent has changed"):
+        train("run", resume=True, steps=1280)
+
+
+def test_a_run_keeps_its_champion_when_a_newer_one_ships():
+    assert TrainConfig(opponent=["champion", "champion@greedy"]).opponent.keys() == {
+        "champion-v1",
+        "champion-v1@greedy",
+    }
+
+
+def test_earlier_scores_are_not_passed_off_as_final(tiny_run, tmp_path):
+    result = train(shutil.copytree(tiny_run, tmp_path / "run"), resume=True, steps=1280, eval_every=0)
+    assert (result.steps, result.curve[-1]["steps"], result.scores) == (1280, 1024, {})
