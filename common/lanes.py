@@ -63,9 +63,11 @@ def pack(_: Any, lanes: Lanes) -> Any:
 
     def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
         whole = builder.fptosi(values[0], Lanes(lanes.count).vector) if lanes.is_float else values[0]
-        narrow = builder.trunc(whole, ir.VectorType(_BYTE, lanes.count))
-        places = ir.Constant(ir.VectorType(_INT, 8), [min(place, lanes.count) for place in range(8)])
-        return builder.bitcast(builder.shuffle_vector(narrow, narrow.type(None), places), ir.IntType(64))
+        places = ir.Constant(ir.VectorType(_INT, 8), [place % lanes.count for place in range(8)])
+        narrow = builder.trunc(builder.shuffle_vector(whole, whole, places), _WORD_AS_BYTES)
+        # Padded with zeros instead, it becomes `insertq`, an old SSE instruction that stalls AVX code on AMD Zen 3.
+        word = builder.bitcast(narrow, ir.IntType(64))
+        return builder.and_(word, word.type(256**lanes.count - 1))
 
     return types.int64(lanes), emit
 
