@@ -32,19 +32,22 @@ def run(options: argparse.Namespace) -> Outcome:
 def _describe(result: "MatchResult", could_stop: bool) -> list[str]:
     (first, second), (low, high) = result.agents, result.interval
     verdict = f"{first if low > 0.5 else second} is better" if low > 0.5 or high < 0.5 else "no difference shown"
+    # An end that leaves out ½ must not be rounded onto it.
+    digits = next((n for n in range(3, 9) if 0.5 not in (round(low, n), round(high, n))), 3)
     parts: dict[str, Score] = {"all": result}
     parts |= {f"as {seat}": part for seat, part in result.by_seat.items()}
     parts |= {f"as first {role}": part for role, part in result.by_role.items()}
     rows = [
         (
             name,
-            with_interval(part.score, part.interval),
+            with_interval(part.score, part.interval, digits),
             *(f"{n:,}" for n in (part.games, part.wins, part.draws, part.losses)),
         )
         for name, part in parts.items()
     ]
+    score = with_interval(result.score, result.interval, digits)
     lines = [
-        f"{first} scores {with_interval(result.score, result.interval)} against {second} at {result.game}: {verdict}.",
+        f"{first} scores {score} against {second} at {result.game}: {verdict}.",
         *columns([("", "score [95% interval]", "games", "wins", "draws", "losses"), *rows]),
     ]
     if result.tricks:

@@ -2,7 +2,9 @@
 
 import collections
 import contextlib
+import functools
 import os
+import pickle
 import queue
 import signal
 import threading
@@ -25,7 +27,12 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_
 @dataclass(frozen=True)
 class Pool:
     executor: Executor | None  # None: work is done in this process
-    in_flight: int = 1
+    workers: int = 1
+
+    @property
+    def in_flight(self) -> int:
+        """Enough that no worker waits for its next task."""
+        return 2 * self.workers
 
     def in_order(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         if self.executor is None:
@@ -67,6 +74,33 @@ class Pool:
             yield pending.pop(future), future
 
 
+IN_THIS_PROCESS = Pool(None)
+
+
+class SentOnce:
+    """A function for many short tasks. It is pickled once, and each worker unpickles it once."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._function(*arguments)
+
+    @functools.cached_property
+    def _pickled(self) -> bytes:
+        import cloudpickle
+
+        return cloudpickle.dumps(self._function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self._pickled,)
+
+
+@functools.lru_cache(maxsize=1)
+def _unpickled(pickled: bytes) -> Any:
+    return pickle.loads(pickled)
+
+
 def usable_cores() -> int:
     import loky
 
@@ -77,7 +111,7 @@ def usable_cores() -> int:
 def open_pool(workers: int, isolated: bool = False) -> Iterator[Pool]:
     """One worker is this process, unless it must be `isolated`."""
     if check_int("workers", workers, 1, MAX_WORKERS) == 1 and not isolated:
-        yield Pool(None)
+        yield IN_THIS_PROCESS
         return
     # Unlike the standard pool, loky can send lambdas, and needs no `__main__` guard in a user's script.
     import loky
@@ -86,7 +120,7 @@ def open_pool(workers: int, isolated: bool = False) -> Iterator[Pool]:
     warnings.filterwarnings("ignore", "A worker was restarted")
     executor = loky.ProcessPoolExecutor(workers, env=ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(),))
     try:
-        yield Pool(executor, 2 * workers)
+        yield Pool(executor, workers)
     except BrokenExecutor as error:
         raise InputError(f"a worker process died, or could not read its task: {str(error).splitlines()[0]}") from error
     finally:

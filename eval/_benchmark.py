@@ -77,7 +77,7 @@ def benchmark(
     if not isinstance(played, Taran):
         beaten = exploit(target, game=game, **rules)
     elif game == "mini":
-        beaten = exact_exploitability(target, played, progress=progress)
+        beaten = exact_exploitability(target, played, workers=workers, progress=progress)
     else:
         beaten = local_bound(target, played, budget.for_the_bound, _SEED, Stream.BENCHMARK, workers, progress)
     card |= {"exploitability": beaten.exploitability, "exploitability_interval": list(beaten.interval)}

@@ -1,12 +1,14 @@
 """The exact best response to an agent, which is asked only about what it can reach."""
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from taran_rl._common.kernel import kernel
 from taran_rl._common.progress import Report
+from taran_rl._common.workers import IN_THIS_PROCESS, Pool, SentOnce
 from taran_rl.agents._imagining import branch, lay, pair_of_games
 from taran_rl.agents._tree import Tree, build_tree, lay_out_endings, replay_node
 from taran_rl.envs import _taran_rules as taran
@@ -17,7 +19,7 @@ from taran_rl.envs._taran_rules import ACTIONS, Rules
 from taran_rl.eval._endings import blank_endings, fill_endings
 from taran_rl.eval._walk import Endings, best_response, survey, with_matrices
 
-_SETS_AT_ONCE = 2**11
+_SETS_AT_ONCE, _SETS_A_ROUND = 2**11, 2**15  # for the agent, and for all the workers together
 
 
 class Response(NamedTuple):
@@ -30,11 +32,14 @@ class Response(NamedTuple):
         return max(sum(self.rewards) / 2, 0.0)  # rounding can take a true 0 below
 
 
-def respond_to(agent: Policy, game: Taran, report: Report = lambda done, note: None) -> Response:
-    """`report` runs from 0 to 2."""
+def respond_to(
+    agent: Policy, game: Taran, report: Report = lambda done, note: None, pool: Pool = IN_THIS_PROCESS
+) -> Response:
+    """`report` runs from 0 to 2. The `pool` asks the agent."""
     tree, by_history = build_tree(game.rules), not ending_ignores_history(agent)
     layout = lay_out_endings(tree, by_history)
-    asking, endings = functools.partial(_ask_about, agent, game, tree), blank_endings(layout)
+    answering = SentOnce(functools.partial(_ask_about, agent, game))
+    asking, endings = functools.partial(_share_out, pool, answering), blank_endings(layout)
     strategy = _read_strategy(tree, asking, endings, report)
     wanted = survey(tree, tree.depth, strategy, endings) if by_history else np.ones(endings.values.shape, bool)
     attacks = fill_endings(tree, layout, endings, wanted, game.rules, asking, lambda s: report(1 + s, "endings"))
@@ -49,8 +54,8 @@ def _read_strategy(tree: Tree, asking: Any, endings: Endings, report: Report) ->
     entries_before = np.concatenate([[0], np.cumsum(np.diff(tree.moves.start)[tree.pool_hands.member], dtype=np.int64)])
     for depth in range(tree.depth):
         reached = np.flatnonzero(survey(tree, depth, strategy, endings))
-        for start in range(0, len(reached), _SETS_AT_ONCE):
-            sets = reached[start : start + _SETS_AT_ONCE]
+        for start in range(0, len(reached), _SETS_A_ROUND):
+            sets = reached[start : start + _SETS_A_ROUND]
             node = np.searchsorted(nodes.first_set, sets, side="right") - 1
             first = tree.pool_hands.start[nodes.pool[node]]
             place = first + sets - nodes.first_set[node]
@@ -61,7 +66,17 @@ def _read_strategy(tree: Tree, asking: Any, endings: Endings, report: Report) ->
     return strategy
 
 
-def _ask_about(agent: Policy, game: Taran, tree: Tree, nodes: Any, hands: Any, attacks: Any) -> np.ndarray:
+def _share_out(pool: Pool, answering: SentOnce, *columns: np.ndarray) -> np.ndarray:
+    """The agent gets the same batches with any number of workers, since a network's rounding can depend on them."""
+    questions = np.array(columns, np.int64)
+    share = _SETS_AT_ONCE * math.ceil(questions.shape[1] / _SETS_AT_ONCE / pool.workers)
+    parts = (questions[:, start : start + share].copy() for start in range(0, questions.shape[1], share))
+    answers = list(pool.in_order(answering, parts))
+    return answers[0] if len(answers) == 1 else np.concatenate(answers)
+
+
+def _ask_about(agent: Policy, game: Taran, questions: np.ndarray) -> np.ndarray:
+    tree, (nodes, hands, attacks) = build_tree(game.rules), questions
     # The tree goes on where a game is already won. That changes no value, but must not end the game.
     rules, answers = game.rules._replace(tricks_to_stop=game.rules.tricks), np.empty((len(nodes), ACTIONS), np.float32)
     scratch = *pair_of_games(), np.zeros(tree.depth + 1, np.int64)

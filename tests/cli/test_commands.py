@@ -1,8 +1,12 @@
+import dataclasses
 import json
 from pathlib import Path
 
 import pytest
 from helpers import TINY_RUN, run_python, write_toml
+
+from taran_rl.cli._match import _describe
+from taran_rl.eval import match
 
 
 def test_train_then_match(taran):
@@ -22,6 +26,11 @@ def test_train_then_match(taran):
 
 def test_a_match_in_words(taran):
     assert "thrifty is better" in taran.text("match", "random", "thrifty", "--games", 200)
+
+
+def test_a_narrow_win_is_not_rounded_away():
+    result = dataclasses.replace(match("bait", "thrifty", 2), score=0.5004, interval=(0.50004, 0.5008))
+    assert "0.50040 [0.50004, 0.50080] against thrifty at taran: bait is better" in _describe(result, False)[0]
 
 
 def test_a_plugin_that_prints_does_not_spoil_the_json(taran):
