@@ -11,7 +11,7 @@ from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._game import Game
 from taran_rl.envs._gymnasium import CardsEnv, CardsVectorEnv
 from taran_rl.envs._one_seat import OneSeat
-from taran_rl.envs._render import RENDER_METADATA
+from taran_rl.envs._render import render_metadata
 
 # One spec, a list to draw from evenly, or specs with their weights.
 Opponent = Spec | Sequence[Spec] | Mapping[Any, float]
@@ -46,7 +46,7 @@ def make_env(
     return CardsEnv(seat_against(make_game(game, rules), 1, opponent, on_illegal), render_mode, reveal)
 
 
-make_env.metadata = RENDER_METADATA  # type: ignore[attr-defined]  # Gymnasium reads it for "rgb_array_list"
+make_env.metadata = render_metadata()  # type: ignore[attr-defined]  # Gymnasium reads it for "rgb_array_list"
 
 
 def make_vector_env(

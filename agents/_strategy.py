@@ -43,7 +43,9 @@ class _Strategy:
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         probabilities = np.zeros(masks.shape, np.float32)
-        for row in np.flatnonzero(masks.any(axis=1)):
+        to_move = observations[:, self._game.slices["turn"]].any(axis=1)
+        probabilities[~to_move, 0] = masks[~to_move, 0]  # a vector env asks about its finished games too
+        for row in np.flatnonzero(to_move & masks.any(axis=1)):
             view = view_of(self._game, observations[row])
             try:
                 probabilities[row, self._action(view)] = 1

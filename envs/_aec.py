@@ -11,7 +11,7 @@ from taran_rl._common.kernel import kernel
 from taran_rl.envs._batch import deal_in, fresh_states
 from taran_rl.envs._catalogue import GAMES, make_game
 from taran_rl.envs._game import check_on_illegal
-from taran_rl.envs._render import RENDER_METADATA, check_render_mode, render
+from taran_rl.envs._render import check_render_mode, render, render_metadata
 from taran_rl.envs._scene import AGENTS
 
 _ROW, _ROW_TWICE, _BOTH_SEATS = np.zeros(1, np.int64), np.zeros(2, np.int64), np.arange(2, dtype=np.int8)
@@ -27,7 +27,7 @@ class CardsAEC(AECEnv):
         super().__init__()
         self._game, self._on_illegal, self._reveal = (make_game(game, rules), check_on_illegal(on_illegal), reveal)
         self.render_mode = check_render_mode(render_mode)
-        self.metadata = {**RENDER_METADATA, "name": GAMES[game].env_id, "is_parallelizable": False}
+        self.metadata = render_metadata() | {"name": GAMES[game].env_id, "is_parallelizable": False}
         self.possible_agents = list(AGENTS)
         self.agents: list[str] = []
         self.action_spaces = {agent: spaces.Discrete(self._game.actions) for agent in AGENTS}
@@ -66,7 +66,7 @@ class CardsAEC(AECEnv):
     def step(self, action: Any) -> None:
         if not self.agents:
             raise RuntimeError("no game is in progress: call reset() before step()")
-        if self.terminations[self.agent_selection]:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
         states = self._dealt()

@@ -1,11 +1,11 @@
 """Many games at once, both seats, arrays only."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from taran_rl._common.errors import InputError, check_int
+from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl._common.kernel import kernel
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._game import Deal, Game, check_on_illegal
@@ -18,6 +18,8 @@ class Batch:
     """`size` games, stepped together. Make one with `make_batch`."""
 
     def __init__(self, game: Game, size: int, seed: int | None, autoreset: bool, on_illegal: str) -> None:
+        if autoreset not in (True, False):
+            raise InputError(f"autoreset must be True or False, not {shown(autoreset)}")
         self._game, self._autoreset, self._on_illegal = game, autoreset, check_on_illegal(on_illegal)
         self.size = check_int("size", size, 1, MAX_SIZE)
         self.observation_size, self.action_count = game.observation_size, game.actions
@@ -25,11 +27,12 @@ class Batch:
         self._states = game.start(game_keys(seed, self.size))
         self._players = self._states["player"].copy()
 
-    def reset(self, seed: int | None = None, deals: Sequence[Deal] | None = None) -> None:
+    def reset(self, seed: int | None = None, deals: Iterable[Deal] | None = None) -> None:
         """Deal every game anew: from `seed`, or else the next deals of the present seed.
 
         `deals` holds one fixed deal a game, in the form of the environments' reset options.
         """
+        deals = None if deals is None else list(deals)
         if deals is not None and len(deals) != self.size:
             raise InputError(f"expected {self.size} deals, one a game, not {len(deals)}")
         self._states = fresh_states(self._game, self._states, self.size, seed, deals or ())

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from taran_rl._common.errors import InputError, unknown
 from taran_rl.envs._batch import deal_in
 from taran_rl.envs._one_seat import OneSeat
-from taran_rl.envs._render import RENDER_METADATA, check_render_mode, render
+from taran_rl.envs._render import check_render_mode, render, render_metadata
 
 Info = dict[str, Any]
 
@@ -19,16 +19,14 @@ Info = dict[str, Any]
 class CardsEnv(gymnasium.Env[np.ndarray, Any]):
     """One seat of one game. The opponent is part of the environment."""
 
-    metadata = RENDER_METADATA
-
     def __init__(self, table: OneSeat, render_mode: str | None = None, reveal: bool = False) -> None:
-        self._table, self._reveal = table, reveal
+        self._table, self._reveal, self.metadata = table, reveal, render_metadata()
         self.render_mode = check_render_mode(render_mode)
         self.observation_space = table.game.observation_space()
         self.action_space = spaces.Discrete(table.game.actions)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, Info]:
-        self._table.reset(seed, deal_in(self._table.game, options), (options or {}).get("seat"))
+        self._table.reset(seed, deal_in(self._table.game, options), _seat_in(options))
         super().reset(seed=None if seed is None else int(seed))
         return self._look()
 
@@ -43,8 +41,7 @@ class CardsEnv(gymnasium.Env[np.ndarray, Any]):
         return self._table.observe()[1][0]
 
     def render(self) -> Any:
-        table = self._table
-        return render(table.game.scene(table.states[0], int(table.seats[0]), self._reveal), self.render_mode)
+        return render(self._table.scene(0, self._reveal), self.render_mode)
 
     def _look(self) -> tuple[np.ndarray, Info]:
         table = self._table
@@ -70,7 +67,7 @@ class CardsVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         if mode is None:
             raise unknown("autoreset_mode", autoreset_mode, (mode.value for mode in modes))
         self._table, self._reveal, self._same_step = table, reveal, mode is AutoresetMode.SAME_STEP
-        self.metadata = {**RENDER_METADATA, "autoreset_mode": mode}
+        self.metadata = render_metadata() | {"autoreset_mode": mode}
         self.render_mode = check_render_mode(render_mode)
         self.num_envs = table.size
         self.single_observation_space = table.game.observation_space()
@@ -82,7 +79,7 @@ class CardsVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         """A fixed deal in `options` goes to every game."""
         if "reset_mask" in (options or {}):
             raise InputError("reset_mask is not supported: finished games are dealt anew by step()")
-        self._table.reset(seed, deal_in(self._table.game, options) * self.num_envs, (options or {}).get("seat"))
+        self._table.reset(seed, deal_in(self._table.game, options) * self.num_envs, _seat_in(options) * self.num_envs)
         super().reset(seed=None if seed is None else int(seed))
         return self._look()
 
@@ -101,15 +98,19 @@ class CardsVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         return observations, outcome.rewards, outcome.finished, np.zeros(self.num_envs, bool), infos
 
     def action_masks(self) -> np.ndarray:
-        return self._table.observe()[1]
+        return self._observe()[1]
 
     def render(self) -> tuple[Any, ...]:
-        table = self._table
-        scenes = (table.game.scene(table.states[row], int(table.seats[row]), self._reveal) for row in table.rows)
-        return tuple(render(scene, self.render_mode) for scene in scenes)
+        return tuple(render(self._table.scene(row, self._reveal), self.render_mode) for row in range(self.num_envs))
+
+    def _observe(self) -> tuple[np.ndarray, np.ndarray]:
+        """A finished game must still be sent an action, so its mask offers one."""
+        observations, masks = self._table.observe()
+        masks[:, 0] |= self._table.states["end"] != 0
+        return observations, masks
 
     def _look(self) -> tuple[np.ndarray, Info]:
-        observations, masks = self._table.observe()
+        observations, masks = self._observe()
         if self.render_mode == "human":
             self.render()
         infos = {**self._named(self._table.infos(self._table.rows)), "action_mask": masks}
@@ -117,6 +118,10 @@ class CardsVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
 
     def _named(self, infos: np.ndarray) -> Info:
         return dict(zip(self._table.info_keys, infos.T, strict=True))
+
+
+def _seat_in(options: dict[str, Any] | None) -> list[Any]:
+    return [options["seat"]] if options and "seat" in options else []
 
 
 def _flagged(infos: Info, present: np.ndarray) -> Info:

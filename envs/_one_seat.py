@@ -1,7 +1,7 @@
 """Games with one learner, in which the other seat plays itself: the core of every single-agent view."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from taran_rl.envs._batch import MAX_SIZE, fresh_states
 from taran_rl.envs._game import Deal, Game, check_on_illegal
 from taran_rl.envs._policy import Policy, choose
 from taran_rl.envs._random import OPPONENT_DRAW, SEAT_DRAW, uniforms
+from taran_rl.envs._scene import Scene
 
 
 class Outcome(NamedTuple):
@@ -43,6 +44,7 @@ class OneSeat:
         self.seats = np.zeros(self.size, np.int8)
         self.facing = np.zeros(self.size, np.int64)
         self._states: np.ndarray | None = None
+        self._mid_reply = False
 
     @property
     def states(self) -> np.ndarray:
@@ -50,12 +52,13 @@ class OneSeat:
             raise RuntimeError("no game has been dealt: call reset() first")
         return self._states
 
-    def reset(self, seed: int | None, deals: Sequence[Deal] = (), seat: int | None = None) -> None:
-        fixed_seat = None if seat is None else check_int("seat", seat, 0, 1)
+    def reset(self, seed: int | None, deals: Sequence[Deal] = (), seats: Sequence[Any] = ()) -> None:
+        """`deals` and `seats` are for the first games. A seat of None is drawn."""
+        fixed = {row: check_int("seat", seat, 0, 1) for row, seat in enumerate(seats) if seat is not None}
         self._states = fresh_states(self.game, self._states, self.size, seed, deals)
         self._take_seats(self.rows)
-        if fixed_seat is not None:
-            self.seats[:] = fixed_seat
+        self.seats[list(fixed)] = list(fixed.values())
+        self._mid_reply = False
         self._reply()
 
     def restore(self, states: np.ndarray, seats: np.ndarray, facing: np.ndarray) -> None:
@@ -63,6 +66,9 @@ class OneSeat:
 
     def observe(self) -> tuple[np.ndarray, np.ndarray]:
         return self.game.observe(self.states, self.rows, self.seats)
+
+    def scene(self, row: int, reveal: bool) -> Scene:
+        return self.game.scene(self.states[row], int(self.seats[row]), reveal)
 
     def infos(self, rows: np.ndarray) -> np.ndarray:
         """[len(rows), len(info_keys)]"""
@@ -74,6 +80,8 @@ class OneSeat:
         A finished game is dealt anew at once with `autoreset`, and else in place of its next step.
         """
         states = self.states
+        if self._mid_reply:  # the learner's action would be played from the opponent's hand
+            raise RuntimeError("the opponent's last move failed or was interrupted: call reset() before step()")
         held = states["end"] != 0
         self.game.step(states, self.rows, actions, self.on_illegal)
         # The first reply ends every game that will end: a second one is an attack, or the first of
@@ -111,8 +119,9 @@ class OneSeat:
         waiting = ((states["player"] != self.seats) & (states["end"] == 0)).nonzero()[0]
         if not len(waiting):
             return False
-        facing = self.facing[waiting]
+        facing, self._mid_reply = self.facing[waiting], True
         for index, opponent in enumerate(self.opponents):
             if len(rows := waiting[facing == index]):
                 self.game.step(states, rows, choose(opponent, self.game, states, rows), "forfeit")
+        self._mid_reply = False
         return True

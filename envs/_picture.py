@@ -50,7 +50,8 @@ def _draw_card(pen: ImageDraw.ImageDraw, card: Face | None, left: int, top: int,
     if card is not None:
         for text, level in ((card.rank, 0.3), (suit_sign(card.suit), 0.72)):
             centre = (left + width / 2, top + height * level)
-            pen.text(centre, text, INKS[card.suit % len(INKS)], _font(height // 3), anchor="mm")
+            size = min(height // 3, int(1.4 * width / len(text)))
+            pen.text(centre, text, INKS[card.suit % len(INKS)], _font(size), anchor="mm")
 
 
 @functools.cache

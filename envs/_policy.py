@@ -31,7 +31,8 @@ def name_of(policy: Policy) -> str:
 
 def ending_ignores_history(policy: Policy) -> bool:
     """Whether one of our own agents promises to play the last two tricks from the position alone."""
-    return bool(getattr(policy, "_ending_ignores_history", False))
+    is_ours = type(policy).__module__.startswith("taran_rl.")  # `functools.wraps` copies the flag onto a user's wrapper
+    return is_ours and bool(getattr(policy, "_ending_ignores_history", False))
 
 
 def ask(policy: Policy, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:

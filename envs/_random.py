@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from taran_rl._common.errors import check_seed
+from taran_rl._common.errors import check_int
 from taran_rl._common.kernel import inlined, kernel
 
 # Which of a key's draws serves what. The shuffle takes 0 to 119.
@@ -27,10 +27,14 @@ class Stream(enum.IntEnum):
     EXPERIMENT = 4
 
 
+def check_env_seed(seed: Any) -> int | None:
+    """NumPy and Gymnasium make seeds of up to 128 bits."""
+    return None if seed is None else check_int("seed", seed, 0, 2**128 - 1)
+
+
 def game_keys(seed: int | None, count: int, stream: Stream = Stream.ENVIRONMENT, start: int = 0) -> np.ndarray:
     """The keys of games `start` to `start + count` of a seed. No seed means fresh entropy."""
-    entropy = None if seed is None else check_seed(seed)
-    root = np.random.SeedSequence(entropy, spawn_key=(int(stream),)).generate_state(1, np.uint64)[0]
+    root = np.random.SeedSequence(check_env_seed(seed), spawn_key=(int(stream),)).generate_state(1, np.uint64)[0]
     keys = np.empty(count, np.uint64)
     _fill_keys(root, start, keys)
     return keys

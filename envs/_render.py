@@ -9,7 +9,11 @@ from taran_rl._common.errors import check_choice
 from taran_rl.envs._scene import Scene, scene_text
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
-RENDER_METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 1}
+
+
+def render_metadata() -> dict[str, Any]:
+    """A new dict for each env, since users set its `render_fps`."""
+    return {"render_modes": list(RENDER_MODES), "render_fps": 1}
 
 
 def check_render_mode(mode: Any) -> str | None:

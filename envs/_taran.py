@@ -124,12 +124,18 @@ class Taran(Game):
             f"Taran | trump {suit_sign(int(state['trump']))} (marked) | stock {self.stock(done)} | {status}",
             f"Tricks: {AGENTS[0]} {tricks[0]}, {AGENTS[1]} {tricks[1]}, of {self.rules.tricks}",
         ]
+        last_attack = last_defence = []
+        if done:
+            last_attack, last_defence = (self.faces(state, play) for play in self.trick_plays(state, done - 1))
+            attacker, winner = state["attackers"][done - 1], taran.trick_winner(state, done - 1, self.rules)
+            lines[1] += f" | last: {AGENTS[attacker]} attacked, {AGENTS[winner]} won"
         other_hand = self.faces(state, state["hands"][1 - seat])
         rows = [
             Row(f"{AGENTS[1 - seat]}'s hand", other_hand if reveal else [None] * len(other_hand)),
             Row("attack", self.faces(state, plays[1 - mover, done]) if defending else []),
             Row(f"{AGENTS[seat]}'s hand", self.faces(state, state["hands"][seat])),
-            Row("last trick", self.faces(state, *self.trick_plays(state, done - 1)) if done else [], small=True),
+            Row("last attack", last_attack, small=True),
+            Row("last defence", last_defence, small=True),
             Row("cards out", self.faces_out(state), small=True, room=self.cards),
         ]
         return Scene(lines, rows)

@@ -96,7 +96,8 @@ def view_of(game: Taran, observation: np.ndarray) -> View:
     if observation.shape != (game.observation_size,) or not (observation.min() >= 0 and observation.max() <= 1):
         raise InputError(
             f"an observation of {game.name} is {game.observation_size} numbers from 0 to 1; "
-            f"this has shape {observation.shape}" + (", and other values" if len(observation.shape) == 1 else "")
+            f"this has shape {observation.shape}"
+            + (", and other values" if observation.shape == (game.observation_size,) else "")
         )
     rules = game.rules
 
@@ -114,6 +115,8 @@ def view_of(game: Taran, observation: np.ndarray) -> View:
         attack, defence = (mine, theirs) if attacked else (theirs, mine)
         beaten = taran.beats(strength(defence), strength(attack), rules)
         history.append(Trick(mine, theirs, bool(attacked), beaten != bool(attacked)))
+    if sum(trick.won for trick in history) != tricks:
+        raise InputError(f"this observation's tricks do not follow from its plays under {game}; give its rules")
     unseen: list[Card] = []
     for rank, count, trumps in zip(itertools.count(1), whole("unseen", rules.suits), whole("unseen_trumps", 1)):
         unseen += [Card(rank)] * (count - trumps) + [Card(rank, True)] * trumps

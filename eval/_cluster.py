@@ -16,7 +16,7 @@ from taran_rl._common.errors import InputError
 from taran_rl._common.workers import Pool, open_pool
 from taran_rl.agents._shipping import Parcel, pack, unpacked
 
-_CONNECT_SECONDS, _WORKERS_KEPT_BUSY = 4, 128
+_CONNECT_SECONDS, _IN_FLIGHT = 4, 256
 # SB3 seeds the generators of the whole process, so a worker with several threads still runs one task at a time.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -32,7 +32,7 @@ def open_cluster(workers: int, scheduler: str | None, specs: Iterable[str], isol
     with _connect(scheduler) as client:
         if not client.nthreads():
             warnings.warn(f"the scheduler at {scheduler} has no workers yet; waiting for one", stacklevel=1)
-        yield Pool(_Shipping(client.get_executor(pure=False), parcels), _WORKERS_KEPT_BUSY)
+        yield Pool(_Shipping(client.get_executor(pure=False), parcels), _IN_FLIGHT)
 
 
 def _connect(scheduler: str) -> Any:

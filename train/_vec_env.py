@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from taran_rl._common.errors import InputError, check_seed
+from taran_rl._common.errors import InputError
 from taran_rl.agents._opponents import Opponent, seat_against
 from taran_rl.envs._batch import deal_in
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._one_seat import OneSeat, Outcome
-from taran_rl.envs._render import RENDER_METADATA, check_render_mode, render
+from taran_rl.envs._random import check_env_seed
+from taran_rl.envs._render import check_render_mode, render, render_metadata
 
 
 class CardsVecEnv(VecEnv):
@@ -22,29 +24,29 @@ class CardsVecEnv(VecEnv):
     games: `terminal_observation`, `episode` (as from `Monitor`) and the game's own keys.
     """
 
-    def __init__(self, table: OneSeat, seed: int | None, render_mode: str | None = None) -> None:
-        self._table, self.render_mode = table, check_render_mode(render_mode)
+    def __init__(self, table: OneSeat, seed: int | None, render_mode: str | None = None, reveal: bool = False) -> None:
+        self._table, self.render_mode, self._reveal = table, check_render_mode(render_mode), reveal
         super().__init__(table.size, table.game.observation_space(), spaces.Discrete(table.game.actions))
-        self.metadata = RENDER_METADATA
-        self._next_seed = None if seed is None else check_seed(seed)
+        self.metadata = render_metadata()
+        self._next_seed = check_env_seed(seed)
         self._lengths = np.zeros(table.size, np.int64)
         self._masks: np.ndarray | None = None
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         """Takes effect at the next reset. One seed covers all the games."""
-        self._next_seed = None if seed is None else check_seed(seed)
+        self._next_seed = check_env_seed(seed)
         return [seed] * self.num_envs
 
     def reset(self) -> np.ndarray:
         deals = [next(iter(deal_in(self._table.game, options)), {}) for options in self._options]
-        self._table.reset(self._next_seed, deals)
+        self._table.reset(self._next_seed, deals, [options.get("seat") for options in self._options])
         self._next_seed = None
         self._reset_options()
         self._lengths[:] = 0
         return self._observe()
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._actions = self._table.game.check_actions(actions, self.num_envs)
+        self._actions = self._table.game.check_actions(actions, self.num_envs).copy()
 
     def step_wait(self) -> VecEnvStepReturn:
         outcome = self._play(self._actions)
@@ -65,6 +67,8 @@ class CardsVecEnv(VecEnv):
 
     def _observe(self) -> np.ndarray:
         observations, self._masks = self._table.observe()
+        if self.render_mode == "human":
+            self.render()
         return observations
 
     def action_masks(self) -> np.ndarray:
@@ -81,17 +85,22 @@ class CardsVecEnv(VecEnv):
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if indices is not None:
+        if attr_name in ("opponent", "on_illegal", "reveal", *self._table.game.options):
+            raise InputError(f"{attr_name} is fixed when the env is made; make a new one, and give it to set_env")
+        if indices is not None and set(self._get_indices(indices)) != set(range(self.num_envs)):
             raise InputError("the games are not separate envs: an attribute is set for all of them or none")
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """SB3 reads `episode`, which no reward wrapper alters, only if it finds a `Monitor`."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def get_images(self) -> list[Any]:
+        return [render(self._table.scene(row, self._reveal), "rgb_array") for row in range(self.num_envs)]
 
     def render(self, mode: str | None = None) -> Any:
         """The first game."""
-        table = self._table
-        return render(table.game.scene(table.states[0], int(table.seats[0])), mode or self.render_mode)
+        return render(self._table.scene(0, self._reveal), mode or self.render_mode)
 
     def close(self) -> None:
         """Nothing is held open."""
@@ -105,7 +114,8 @@ def make_vec_env(
     *,
     on_illegal: str = "forfeit",
     render_mode: str | None = None,
+    reveal: bool = False,
     **rules: Any,
 ) -> VecEnv:
     """An SB3 `VecEnv` with action masks. `opponent` is a spec, a list of them, or {spec: weight}."""
-    return CardsVecEnv(seat_against(make_game(game, rules), n_envs, opponent, on_illegal), seed, render_mode)
+    return CardsVecEnv(seat_against(make_game(game, rules), n_envs, opponent, on_illegal), seed, render_mode, reveal)

@@ -18,11 +18,12 @@ def example_after(moves, **options):
 def test_text_shows_what_the_player_would_want():
     assert example_after(3, render_mode="ansi").render().splitlines() == [
         "Taran | trump ♦ (marked) | stock 18 | player_0 to defend",
-        "Tricks: player_0 0, player_1 1, of 6",
+        "Tricks: player_0 0, player_1 1, of 6 | last: player_0 attacked, player_1 won",
         "player_1's hand  ## ## ##",
         "attack           8♠ 9♣ 9♦*",
         "player_0's hand  1♠ 3♥ 4♠ 4♥ 4♣ 5♠",
-        "last trick       2♠ 6♠ 9♠ 1♦* 7♠ 9♥",
+        "last attack      2♠ 6♠ 9♠",
+        "last defence     1♦* 7♠ 9♥",
         "cards out        1♦* 2♠ 6♠ 7♠ 9♠ 9♥",
     ]
 

@@ -7,7 +7,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 
 from taran_rl.agents._distribution import LeanCategorical
 from taran_rl.envs import read_observation
@@ -28,6 +28,7 @@ def strict_env():
         lambda: VecMonitor(make_vec_env("taran", 4, "bait", on_illegal="raise", finish="deck")),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The environment is already wrapped")
 def test_masks_reach_training_and_evaluation(make):
     env = make()
     model = MaskablePPO("MlpPolicy", env, n_steps=32, batch_size=32, n_epochs=1, seed=0).learn(64)
@@ -70,3 +71,38 @@ def test_the_lean_distribution_is_the_stock_one():
     shares = torch.nn.functional.one_hot(draws, 20).float().mean(dim=0)
     assert torch.allclose(shares, stock.distribution.probs, atol=0.05)
     assert not shares[torch.from_numpy(masks == 0)].any()
+
+
+@pytest.mark.filterwarnings("error:.*Monitor")
+def test_evaluation_reports_the_games_own_rewards():
+    env = VecNormalize(make_vec_env(n_envs=4, seed=0), norm_obs=False)
+    rewards, _ = evaluate_policy(MaskablePPO("MlpPolicy", env, seed=0), env, 16, return_episode_rewards=True)
+    assert set(rewards) - {0} == {-1, 1}
+
+
+def test_each_game_takes_its_own_seat_option():
+    env = make_vec_env(n_envs=6, seed=0)
+    env.set_options([{"seat": seat} for seat in (0, 0, 0, 1, 1, 1)])
+    env.reset()
+    assert env._table.seats.tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_actions_are_copied_until_they_are_played():
+    envs, actions = [make_vec_env(n_envs=4, seed=0) for _ in range(2)], np.zeros(4, np.int64)
+    envs[0].reset(), envs[1].reset()
+    envs[0].step_async(actions)
+    expected, actions[:] = envs[1].step(actions)[0], 1000
+    assert np.array_equal(envs[0].step_wait()[0], expected)
+
+
+def test_rendering(capsys):
+    env = make_vec_env(n_envs=2, seed=0, render_mode="human", reveal=True)
+    env.reset()
+    env.step(np.zeros(2, int))
+    printed = capsys.readouterr().out
+    assert (printed.count("Tricks:"), "##" in printed, len(env.get_images())) == (2, False, 2)
+
+
+def test_setting_the_opponent_is_refused_and_not_ignored():
+    with pytest.raises(ValueError, match="fixed when the env is made"):
+        make_vec_env(n_envs=2).set_attr("opponent", "bait")
