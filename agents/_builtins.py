@@ -5,7 +5,7 @@ from pathlib import Path
 
 from taran_rl._common.errors import InputError
 from taran_rl.agents._baselines import BASELINES, Baseline, Uniform
-from taran_rl.agents._checkpoint import load_checkpoint
+from taran_rl.agents._checkpoint import Checkpoint
 from taran_rl.agents._counter import Counter
 from taran_rl.agents._search import DEFAULT_DEALS, Search
 from taran_rl.envs._catalogue import make_game
@@ -43,7 +43,7 @@ def built_in(name: str, game: Game) -> Policy:
         raise InputError(
             f"{name} knows only taran and mini under their default rules, not {game}; use search, or train an agent"
         )
-    return load_checkpoint(Path(__file__).with_name("champions") / pinned(name) / known, game)
+    return Checkpoint(Path(__file__).with_name("champions") / pinned(name) / known).policy_for(game)
 
 
 def champion_game(game: Game) -> str | None:

@@ -20,6 +20,7 @@ VERSION = 1
 DESCRIPTION = "checkpoint.json"
 TARGET = "target"  # the folder in which a local response keeps a checkpoint that it responds to
 NETWORK_KINDS = ("plays", "mlp")
+_KINDS = (*NETWORK_KINDS, "table", "local-response", "uniform")
 MAX_LAYERS, MAX_WIDTH = 8, 4096
 
 
@@ -61,53 +62,56 @@ def description_of(path: Path) -> Path:
     return description
 
 
-def checkpoint_files(path: Path) -> dict[Path, Path]:
-    """Every file of a checkpoint, under the name that it would have in a folder of its own."""
-    description = description_of(path)
-    files = {Path(DESCRIPTION).with_suffix(end): description.with_suffix(end) for end in (".json", ".safetensors")}
-    if read_document(description, "checkpoint", VERSION)["network"].get("built_in", "") is None:
-        files |= {TARGET / name: file for name, file in checkpoint_files(description.parent / TARGET).items()}
-    return files
+class Checkpoint:
+    """A checkpoint, read whole."""
 
+    def __init__(self, path: Path) -> None:
+        self._description = description = description_of(path)
+        document = read_document(description, "checkpoint", VERSION)
+        self._arrays, _ = read_tensors(description.with_suffix(".safetensors"))
+        self._target: Checkpoint | None = None
+        with reading(description):
+            self._made_for, self._network = stored_game(document), document["network"]
+            self._kind = check_choice("network", self._network["kind"], _KINDS)
+            if self._kind == "local-response" and self._network["built_in"] is None:
+                if (folder := description.parent / TARGET).is_symlink() or not folder.is_dir():
+                    raise InputError(f"the folder {folder} is missing")
+                self._target = Checkpoint(folder)
 
-def load_checkpoint(path: Path, game: Game) -> Policy:
-    description = description_of(path)
-    document = read_document(description, "checkpoint", VERSION)
-    with reading(description):
-        made_for = stored_game(document)
-        if not made_for.fits(game):
-            raise InputError(f"{description} is for the game {made_for}, not {game}; pass its game and rules")
-    arrays, _ = read_tensors(description.with_suffix(".safetensors"))
-    with reading(description):
-        network = document["network"]
-        kind = check_choice("network", network["kind"], (*NETWORK_KINDS, "table", "local-response", "uniform"))
-        if kind in NETWORK_KINDS:
-            checked = Network(**network)
-            from taran_rl.agents._networks import ActorLogits, TorchAgent, build_policy  # imports torch
+    def files(self) -> dict[Path, Path]:
+        """Every file, under the name that it would have in a folder of its own."""
+        ends, nested = (".json", ".safetensors"), self._target.files() if self._target else {}
+        own = {Path(DESCRIPTION).with_suffix(end): self._description.with_suffix(end) for end in ends}
+        return own | {TARGET / name: file for name, file in nested.items()}
 
-            return TorchAgent(ActorLogits(build_policy(checked, game, arrays)))
-        if kind == "uniform" or not isinstance(game, Taran):
-            return Uniform()
-        if kind == "local-response":
-            return _load_local_response(description.parent, network, game)
-        if any(made_for.options[key] != game.options[key] for key in ("tie", "next_attacker")):
-            raise InputError(f"{description} is a table for {made_for}, and cannot play {game}")
-        from taran_rl.agents._table import Table
+    def policy_for(self, game: Game) -> Policy:
+        description, made_for = self._description, self._made_for
+        with reading(description):
+            if not made_for.fits(game):
+                raise InputError(f"{description} is for the game {made_for}, not {game}; pass its game and rules")
+            if self._kind in NETWORK_KINDS:
+                checked = Network(**self._network)
+                from taran_rl.agents._networks import ActorLogits, TorchAgent, build_policy  # imports torch
 
-        return Table(game, arrays, bool(network["by_history"]))
+                return TorchAgent(ActorLogits(build_policy(checked, game, self._arrays)))
+            if self._kind == "uniform" or not isinstance(game, Taran):
+                return Uniform()
+            if self._kind == "local-response":
+                return self._local_response(game)
+            if any(made_for.options[key] != game.options[key] for key in ("tie", "next_attacker")):
+                raise InputError(f"{description} is a table for {made_for}, and cannot play {game}")
+            from taran_rl.agents._table import Table
 
+            return Table(game, self._arrays, bool(self._network["by_history"]))
 
-def _load_local_response(folder: Path, network: Mapping[str, Any], game: Taran) -> Policy:
-    # Those modules load checkpoints, and so import this one.
-    from taran_rl.agents._builtins import GREEDY, is_built_in
-    from taran_rl.agents._loading import load_for
-    from taran_rl.agents._local_response import LocalResponse
+    def _local_response(self, game: Taran) -> Policy:
+        # Those modules load checkpoints, and so import this one.
+        from taran_rl.agents._builtins import is_built_in
+        from taran_rl.agents._loading import Agent, greedy, load_for
+        from taran_rl.agents._local_response import LocalResponse
 
-    name = network["built_in"]
-    if name is None:
-        if (folder / TARGET).is_symlink() or not (folder / TARGET).is_dir():
-            raise InputError(f"the folder {folder / TARGET} is missing")
-        name = str((folder / TARGET).absolute())
-    elif not is_built_in(name):  # any other spec could run code
-        raise InputError(f"{shown(name)} is not a built-in agent")
-    return LocalResponse(load_for(name + GREEDY * bool(network["greedy"]), game), game, network["deals"])
+        name = self._network["built_in"]
+        if not self._target and not is_built_in(name):  # any other spec could run code
+            raise InputError(f"{shown(name)} is not a built-in agent")
+        target = Agent(TARGET, game, self._target.policy_for) if self._target else load_for(name, game)
+        return LocalResponse(greedy(target) if self._network["greedy"] else target, game, self._network["deals"])

@@ -17,13 +17,14 @@ from taran_rl._common.errors import InputError, unknown
 from taran_rl._common.files import user_path
 from taran_rl.agents._neighbours import Neighbours, is_users_file
 
+PLUGIN_PREFIX = "_taran_plugin_"
 # On a remote worker: where the files that specs name have been put.
 LOCATIONS: contextvars.ContextVar[dict[str, str] | None] = contextvars.ContextVar("locations", default=None)
 
 
 def located(spec: str) -> str:
     places, (source, colon, name) = LOCATIONS.get() or {}, spec.rpartition(":")
-    return places.get(spec) or (places[source] + colon + name if source in places else spec)
+    return places.get(spec) or (places[source] + colon + name if source in places and source.endswith(".py") else spec)
 
 
 def imports_of(spec: str) -> Callable[[], contextlib.AbstractContextManager[None]]:
@@ -75,7 +76,7 @@ def _import_file(path: Path) -> ModuleType:
     path = path.resolve()
     source = path.read_bytes()
     # Named by its content too, so that an edited file is read again, and an unchanged one only once.
-    name = f"_taran_plugin_{zlib.crc32(os.fsencode(path) + source):08x}"
+    name = f"{PLUGIN_PREFIX}{zlib.crc32(os.fsencode(path) + source):08x}"
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec is not None

@@ -15,10 +15,10 @@ from typing import NamedTuple
 from taran_rl._common.errors import InputError
 from taran_rl._common.files import user_path
 from taran_rl.agents._builtins import GREEDY
-from taran_rl.agents._checkpoint import checkpoint_files
+from taran_rl.agents._checkpoint import Checkpoint
 from taran_rl.agents._loading import kind_of_spec
 from taran_rl.agents._neighbours import is_users_file
-from taran_rl.agents._plugins import LOCATIONS, allow_imports_from, imports_of
+from taran_rl.agents._plugins import LOCATIONS, PLUGIN_PREFIX, allow_imports_from, imports_of
 from taran_rl.agents._sources import plugin_files
 
 MAX_BYTES = 2**28
@@ -30,12 +30,19 @@ class Parcel(NamedTuple):
     main: str | None  # the file that the spec names; None for a module, which is found by import
 
 
+def module_of(policy: object) -> list[str]:
+    """A spec that sends along the module of a function or object, which is pickled only by its name."""
+    name = getattr(policy, "__module__", "")
+    is_importable = name in sys.modules and not name.startswith(("__", PLUGIN_PREFIX))
+    return [f"{name}:"] if is_importable else []
+
+
 def pack(specs: Iterable[str]) -> list[Parcel]:
     """A checkpoint's files; or a plug-in's file, with the modules that it imports from its folder."""
     parcels = []
     for spec in dict.fromkeys(spec.removesuffix(GREEDY) for spec in specs):
         if kind_of_spec(spec) == "checkpoint":
-            paths = list(checkpoint_files(user_path(spec)).values())
+            paths = list(Checkpoint(user_path(spec)).files().values())
             parcels.append(Parcel(spec, read_files(paths[0].parent, paths), paths[0].name))
         elif kind_of_spec(spec) == "plug-in":
             source, (root, paths) = spec.rpartition(":")[0], plugin_files(spec)
@@ -43,7 +50,7 @@ def pack(specs: Iterable[str]) -> list[Parcel]:
                 with imports_of(spec)():  # a module imported by a computed name shows only in sys.modules
                     files = read_files(root, [*paths, *_modules_under(root)])
                 parcels.append(Parcel(source, files, paths[0].name if source.endswith(".py") else None))
-    return list({parcel.source: parcel for parcel in parcels}.values())
+    return list({(parcel.source, parcel.main): parcel for parcel in parcels}.values())
 
 
 @contextlib.contextmanager

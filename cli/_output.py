@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,7 @@ class Outcome(NamedTuple):
 @contextlib.contextmanager
 def stdout_to_ourselves() -> Iterator[TextIO]:
     """Standard output. What others print meanwhile, be it a plug-in's subprocess or C library, goes to the errors."""
-    stdout, is_the_real_one = sys.stdout, sys.stdout is sys.__stdout__
+    stdout, is_the_real_one = sys.stdout or io.StringIO(), bool(sys.stdout) and sys.stdout is sys.__stdout__
     with contextlib.redirect_stdout(sys.stderr):
         if not is_the_real_one or os.name != "posix":
             yield stdout

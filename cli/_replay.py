@@ -17,12 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> Outcome:
     from taran_rl.eval import read_records
+    from taran_rl.eval._records import game_of
     from taran_rl.eval._replay import tell
 
     count, chosen, wanted = 0, None, parse_rules(options) | ({"game": options.game} if options.game else {})
     for count, record in enumerate(read_records(options.file), start=1):
         if not wanted.items() <= {"game": record.game, **record.rules}.items():
-            raise InputError(f"game {count} of {options.file} is {record.game} with {record.rules}, not {wanted}")
+            asked = ", ".join(f"{key}={value}" for key, value in wanted.items())
+            raise InputError(f"game {count} of {options.file} is {game_of(record)}, which does not have {asked}")
         if count == options.show:
             chosen = record
     if chosen is None:

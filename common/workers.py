@@ -2,7 +2,6 @@
 
 import collections
 import contextlib
-import functools
 import os
 import pickle
 import queue
@@ -22,17 +21,13 @@ Result = TypeVar("Result")
 MAX_WORKERS = 1024
 # A worker has one core to itself; libraries that each took every core would fight over them.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+_RESIDENT: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
 class Pool:
     executor: Executor | None  # None: work is done in this process
-    workers: int = 1
-
-    @property
-    def in_flight(self) -> int:
-        """Enough that no worker waits for its next task."""
-        return 2 * self.workers
+    in_flight: int = 1
 
     def in_order(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         if self.executor is None:
@@ -74,33 +69,6 @@ class Pool:
             yield pending.pop(future), future
 
 
-IN_THIS_PROCESS = Pool(None)
-
-
-class SentOnce:
-    """A function for many short tasks. It is pickled once, and each worker unpickles it once."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self._function(*arguments)
-
-    @functools.cached_property
-    def _pickled(self) -> bytes:
-        import cloudpickle
-
-        return cloudpickle.dumps(self._function)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._pickled,)
-
-
-@functools.lru_cache(maxsize=1)
-def _unpickled(pickled: bytes) -> Any:
-    return pickle.loads(pickled)
-
-
 def usable_cores() -> int:
     import loky
 
@@ -108,26 +76,50 @@ def usable_cores() -> int:
 
 
 @contextlib.contextmanager
-def open_pool(workers: int, isolated: bool = False) -> Iterator[Pool]:
+def open_pool(workers: int, isolated: bool = False, resident: bytes = b"") -> Iterator[Pool]:
     """One worker is this process, unless it must be `isolated`."""
     if check_int("workers", workers, 1, MAX_WORKERS) == 1 and not isolated:
-        yield IN_THIS_PROCESS
+        yield Pool(None)
         return
     # Unlike the standard pool, loky can send lambdas, and needs no `__main__` guard in a user's script.
     import loky
 
     # Loky restarts a worker whose memory has grown, as it does on importing torch. No work is lost.
     warnings.filterwarnings("ignore", "A worker was restarted")
-    executor = loky.ProcessPoolExecutor(workers, env=ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(),))
+    executor = loky.ProcessPoolExecutor(
+        workers, env=ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(), resident)
+    )
     try:
-        yield Pool(executor, workers)
+        yield Pool(executor, 2 * workers)
     except BrokenExecutor as error:
         raise InputError(f"a worker process died, or could not read its task: {str(error).splitlines()[0]}") from error
     finally:
         executor.shutdown(kill_workers=True)
 
 
-def _start_worker(parent: int) -> None:
+@contextlib.contextmanager
+def open_mapping(
+    work: Callable[[Task], Result], workers: int
+) -> Iterator[Callable[[Iterable[Task]], Iterator[Result]]]:
+    """`map` for many short tasks. `work` may be large, since each worker gets it only once."""
+    if workers == 1:
+        yield lambda tasks: map(work, tasks)
+        return
+    import cloudpickle
+
+    with open_pool(workers, resident=cloudpickle.dumps(work)) as pool:
+        yield lambda tasks: pool.in_order(_do_resident_work, tasks)
+
+
+def _do_resident_work(task: Any) -> Any:
+    if "work" not in _RESIDENT:  # here and not at the start, where an error would reach nobody
+        _RESIDENT["work"] = pickle.loads(_RESIDENT["pickled"])
+    return _RESIDENT["work"](task)
+
+
+def _start_worker(parent: int, resident: bytes) -> None:
+    _RESIDENT["pickled"] = resident
+
     def exit_with_parent() -> Any:
         while os.getppid() == parent:
             time.sleep(0.5)

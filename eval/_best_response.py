@@ -8,7 +8,7 @@ import numpy as np
 
 from taran_rl._common.kernel import kernel
 from taran_rl._common.progress import Report
-from taran_rl._common.workers import IN_THIS_PROCESS, Pool, SentOnce
+from taran_rl._common.workers import open_mapping
 from taran_rl.agents._imagining import branch, lay, pair_of_games
 from taran_rl.agents._tree import Tree, build_tree, lay_out_endings, replay_node
 from taran_rl.envs import _taran_rules as taran
@@ -32,17 +32,15 @@ class Response(NamedTuple):
         return max(sum(self.rewards) / 2, 0.0)  # rounding can take a true 0 below
 
 
-def respond_to(
-    agent: Policy, game: Taran, report: Report = lambda done, note: None, pool: Pool = IN_THIS_PROCESS
-) -> Response:
-    """`report` runs from 0 to 2. The `pool` asks the agent."""
+def respond_to(agent: Policy, game: Taran, report: Report = lambda done, note: None, workers: int = 1) -> Response:
+    """`report` runs from 0 to 2. The `workers` ask the agent."""
     tree, by_history = build_tree(game.rules), not ending_ignores_history(agent)
     layout = lay_out_endings(tree, by_history)
-    answering = SentOnce(functools.partial(_ask_about, agent, game))
-    asking, endings = functools.partial(_share_out, pool, answering), blank_endings(layout)
-    strategy = _read_strategy(tree, asking, endings, report)
-    wanted = survey(tree, tree.depth, strategy, endings) if by_history else np.ones(endings.values.shape, bool)
-    attacks = fill_endings(tree, layout, endings, wanted, game.rules, asking, lambda s: report(1 + s, "endings"))
+    with open_mapping(functools.partial(_ask_about, agent, game), workers) as answer_each:
+        asking, endings = functools.partial(_share_out, answer_each, workers), blank_endings(layout)
+        strategy = _read_strategy(tree, asking, endings, report)
+        wanted = survey(tree, tree.depth, strategy, endings) if by_history else np.ones(endings.values.shape, bool)
+        attacks = fill_endings(tree, layout, endings, wanted, game.rules, asking, lambda s: report(1 + s, "endings"))
     weights, endings = np.zeros_like(strategy), with_matrices(tree, endings)
     first, second = (best_response(tree, player, strategy, endings, weights) for player in range(2))
     return Response((first, second), {"weights": weights, "attacks": attacks}, by_history)
@@ -66,12 +64,12 @@ def _read_strategy(tree: Tree, asking: Any, endings: Endings, report: Report) ->
     return strategy
 
 
-def _share_out(pool: Pool, answering: SentOnce, *columns: np.ndarray) -> np.ndarray:
+def _share_out(answer_each: Any, workers: int, *columns: np.ndarray) -> np.ndarray:
     """The agent gets the same batches with any number of workers, since a network's rounding can depend on them."""
     questions = np.array(columns, np.int64)
-    share = _SETS_AT_ONCE * math.ceil(questions.shape[1] / _SETS_AT_ONCE / pool.workers)
+    share = _SETS_AT_ONCE * math.ceil(questions.shape[1] / _SETS_AT_ONCE / workers)
     parts = (questions[:, start : start + share].copy() for start in range(0, questions.shape[1], share))
-    answers = list(pool.in_order(answering, parts))
+    answers = list(answer_each(parts))
     return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
 

@@ -16,6 +16,7 @@ from taran_rl._common.progress import progress_bar
 from taran_rl.agents._builtins import GREEDY
 from taran_rl.agents._identity import agent_hash
 from taran_rl.agents._loading import Agent, Spec, kind_of_spec, load_for, spec_text
+from taran_rl.agents._shipping import module_of
 from taran_rl.envs._catalogue import make_game
 from taran_rl.envs._game import Game
 from taran_rl.envs._taran import Taran
@@ -59,6 +60,7 @@ def tournament(
     folder, counts = None if out is None else user_path(out), {}
     with contextlib.ExitStack() as stack:
         named = [agent.spec for spec, agent in zip(specs, loaded, strict=True) if not callable(spec)]
+        named += [module for spec in specs if callable(spec) for module in module_of(spec)]
         pool = stack.enter_context(open_cluster(workers, scheduler, named))
         if folder:
             curves = {name: points for name, spec in zip(names, specs, strict=True) if (points := _curve(spec))}

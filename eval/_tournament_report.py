@@ -17,11 +17,15 @@ _MOST_PANELS = 8
 def write_reports(folder: Path, result: TournamentResult, curves: Mapping[str, list[Point]]) -> None:
     write_json(folder / "results.json", stamp("tournament-results", VERSION) | result.to_dict())
     names, wins = result.agents, result.wins
+
+    def counts(won: int, lost: int) -> tuple[int, ...]:
+        return result.games, won, result.games - won - lost, lost
+
     write_csv(
         folder / "scores.csv",
-        ("agent", "opponent", "score", "low", "high", "games", "wins", "losses"),
+        ("agent", "opponent", "score", "low", "high", "games", "wins", "draws", "losses"),
         (
-            (names[i], names[j], result.scores[i][j], *result.intervals[i][j], result.games, wins[i][j], wins[j][i])
+            (names[i], names[j], result.scores[i][j], *result.intervals[i][j], *counts(wins[i][j], wins[j][i]))
             for i, j in itertools.permutations(range(len(names)), 2)
         ),
     )

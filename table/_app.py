@@ -87,7 +87,7 @@ def make_app(table: Table) -> Starlette:
 
     async def download(request: Request) -> Response:
         if not (games := await run_in_threadpool(locked, table.saves.finished_games)):
-            raise InputError("You have not finished a game yet.")
+            raise InputError(" ".join(table.saves.take_notices()) or "You have not finished a game yet.")
         return Response(games, media_type="application/jsonl")
 
     routes = [

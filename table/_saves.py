@@ -65,6 +65,10 @@ class Saves:
                 self._set_aside(path, error)
         return "".join(lines).encode()
 
+    def take_notices(self) -> list[str]:
+        notices, self.notices = self.notices, []
+        return notices
+
     def _set_aside(self, path: Path, error: InputError) -> None:
         kept = path.rename(self.folder / f"{path.stem}.unreadable-{secrets.token_hex(3)}{path.suffix}")
         self.notices.append(f"A saved game cannot be read, and is kept as {kept.name}: {error}.")

@@ -51,7 +51,7 @@ class Table:
             return False
         if asked_for and asked_for.family == family and not asked_for.same_rules(sitting.game):
             return True
-        return family == "taran" and bool(own_specs) and not set(own_specs) & set(sitting.players)
+        return family == "taran" and bool(own_specs) and own_specs[0] not in sitting.players
 
     def _warm_up(self, game: Game) -> None:
         """Play and review a game, so that no kernel is compiled or loaded while a person waits."""
@@ -62,15 +62,13 @@ class Table:
 
     def overview(self) -> Frame:
         games = {family: self.view(family) for family in FAMILIES}
-        games |= {family: None for family in self._owed if (view := games[family]) and view["frame"]["end"]}
-        notices, self.saves.notices = self.saves.notices, []
         return {
             "agents": self._roster.names,
             "choices": OPTION_WORDS,
             "usual": self._usual_deal("taran"),
             "first": self._first.family,
             "games": games,
-            "notices": notices,
+            "notices": self.saves.take_notices(),
         }
 
     def view(self, family: str) -> Frame | None:
@@ -80,6 +78,7 @@ class Table:
         names, alike = told_apart(sitting.names), {"rules": game.options, "players": sitting.players}
         view = {"revision": sitting.revision, "names": names, "watching": watching, **game.describe()}
         view["next"] = self._usual_deal(family) if family in self._owed else alike
+        view["outdated"] = family in self._owed and sitting.over  # a page that opens on it deals at once
         if not isinstance(game, Taran):
             before = history[-3][0] if len(history) > 2 else None
             return view | {"frame": war_frame(before, sitting.state, names), "counts": card_counts(history)}

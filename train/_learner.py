@@ -134,7 +134,7 @@ class Learner:
 
     def _agent_with(self, weights: Weights) -> Agent:
         policy = build_policy(self.config.make_network(), self.game, weights)
-        return Agent("learner", self.game, TorchAgent(ActorLogits(policy)))
+        return Agent("learner", self.game, lambda _: TorchAgent(ActorLogits(policy)))
 
     @contextlib.contextmanager
     def _working(self) -> Iterator[Any]:

@@ -33,7 +33,7 @@ def write_run(folder: Path, config: TrainConfig) -> None:
         with reading(folder / RUN):
             before = dict(read_document(folder / RUN, "run", VERSION).get("opponent_hashes", {}))
         for spec in (spec for spec in hashes if before.get(spec, hashes[spec]) != hashes[spec]):
-            warnings.warn(f"the opponent {spec} has changed since {folder} last trained against it", stacklevel=1)
+            warnings.warn(f"the opponent {spec} has changed since {folder} met it, or is unseeded", stacklevel=1)
     about = {"config": config.to_dict(), "opponent_hashes": hashes, "versions": package_versions()}
     write_json(folder / RUN, stamp("run", VERSION) | about)
 

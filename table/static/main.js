@@ -9,6 +9,7 @@ const GAMES = { taran, war };
 const TABS = ["taran", "war", "records"];
 const form = byId("setup").querySelector("form");
 let table;
+let outdated;
 
 const tab = () => TABS.find((name) => location.hash === `#${name}`) ?? table.first;
 
@@ -18,10 +19,10 @@ async function showTab() {
   for (const game of Object.values(GAMES)) game.auto.stop();
   byId("new-game").hidden = !GAMES[tab()];
   const seat = GAMES[tab()]?.seat;
-  if (seat && !seat.view) {
+  if (seat && (!seat.view || outdated.delete(seat.family))) {
     // Another tab may have dealt meanwhile, and its game must not be dealt over.
     await seat.attempt(async () => seat.show((await request("table")).games[seat.family]));
-    if (!seat.view) await seat.start();
+    if (!seat.view || seat.view.outdated) await seat.start();
   }
 }
 
@@ -71,6 +72,7 @@ function showRules() {
 try {
   table = await request("table");
   for (const [family, game] of Object.entries(GAMES)) game.seat.show(table.games[family]);
+  outdated = new Set(Object.keys(GAMES).filter((family) => table.games[family]?.outdated));
   notify(table.notices.join(" "));
   window.addEventListener("hashchange", showTab);
   form.addEventListener("submit", deal);

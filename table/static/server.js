@@ -50,7 +50,7 @@ export class Seat {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const table = error.stale ? await request("table").catch(() => null) : null;
-      if (table) this.show(table.games[this.family]);
+      if (table) this.show(table.games[this.family] ?? (await request(`${this.family}/new`, {}))); // the save may be gone
       notify(table?.notices.join(" ") || error.message);
       return false;
     } finally {

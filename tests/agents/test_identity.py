@@ -1,11 +1,15 @@
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from taran_rl.agents import strategy
 from taran_rl.agents._identity import agent_hash
+from taran_rl.agents._shipping import pack, unpacked
 from taran_rl.agents._sources import plugin_files
 from taran_rl.envs._catalogue import make_game
+from taran_rl.eval import match
 
 TARAN = make_game("taran")
 LATE_IMPORTS = """
@@ -26,7 +30,8 @@ def project(taran, monkeypatch):
     files = {"late_imports": LATE_IMPORTS, "broken": "def", "parts/wanted": "from .deep import x", "parts/deep": ""}
     for name, text in (files | {"parts/unwanted": "", "stranger": ""}).items():
         Path(f"{name}.py").write_text(text)
-    return files
+    yield files
+    sys.modules.pop("late_imports", None)
 
 
 @pytest.mark.parametrize("spec", ["late_imports.py:agent", "late_imports:agent"])
@@ -48,3 +53,11 @@ def test_the_hash_sees_a_change_in_the_ending():
         return strategy(lambda view: view.plays[index if view.stock == 0 else 0])
 
     assert agent_hash(late(0), TARAN) == agent_hash(late(0), TARAN) != agent_hash(late(-1), TARAN)
+
+
+def test_a_folder_and_a_module_of_one_name_are_both_sent(project, tiny_run):
+    shutil.copytree(tiny_run, "late_imports")
+    parcels = pack(["late_imports", "late_imports:agent"])
+    shutil.rmtree("late_imports")
+    with unpacked(parcels):
+        assert match("late_imports", "late_imports:agent", 2).games == 2

@@ -150,6 +150,12 @@ def test_a_loaded_agent_is_fitted_to_other_rules():
         match(load("champion", game="mini"), "bait", **other)
 
 
+def test_and_needs_its_files_no_more(run):
+    expected, agent = match(f"{run}@greedy", "bait", 200, tie="defender"), load(f"{run}@greedy")
+    shutil.rmtree(run)
+    assert match(pickle.loads(pickle.dumps(agent)), "bait", 200, tie="defender") == expected
+
+
 def test_a_scripted_agent_keeps_to_a_narrower_mask():
     observations, masks = positions()
     agent, choosing = load("thrifty"), masks.sum(axis=1) > 1

@@ -186,7 +186,7 @@ def test_the_commands_options_wait_for_a_saved_game_and_then_apply(client, tmp_p
     assert (view["names"][1], "goes on" in overview["notices"][0]) == ("bait", True)
     assert (view["next"]["players"], view["next"]["rules"]["ranks"]) == ([None, "counter"], 3)
     finish(asked, view)
-    assert current(asked) is None  # so the page deals
+    assert current(asked)["outdated"]
     view = post(asked, "taran/new").json()
     assert (view["names"][1], view["frame"]["unusual"]) == ("counter", ["3 ranks, 8 suits"])
 

@@ -1,5 +1,6 @@
 """Against a real scheduler and two worker processes, which cannot see the driver's files."""
 
+import importlib
 import json
 import os
 import shutil
@@ -11,6 +12,9 @@ from pathlib import Path
 
 import pytest
 from helpers import TARAN, TINY_RUN
+
+from taran_rl.agents import load
+from taran_rl.eval import tournament
 
 pytestmark = pytest.mark.slow
 DASK = [sys.executable, "-m", "dask"]
@@ -91,6 +95,19 @@ def test_local_and_dask_runs_are_identical(taran, cluster, tiny_run):
     agents = ("mine.py:agent", "my_module:agent", "earlier", "bait")
     local, dask = (taran.json("tournament", *agents, "--games", 200, *where) for where in places.values())
     assert local == dask
+
+
+def test_the_module_of_a_function_reaches_the_workers(taran, cluster, monkeypatch):
+    Path("my_strategies.py").write_text(
+        "from taran_rl.agents import strategy\n\n@strategy\ndef lowest(view):\n    return view.plays[0]\n"
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    agents = [
+        importlib.import_module("my_strategies").lowest,
+        load("bait"),
+        lambda _, masks: masks / masks.sum(1)[:, None],
+    ]
+    assert tournament(agents, 20, scheduler=cluster[0]) == tournament(agents, 20)
 
 
 def test_a_trainer_may_name_an_agent_in_its_own_file(taran, cluster):

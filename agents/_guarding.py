@@ -1,0 +1,66 @@
+"""Users' own policies, called so that a failure says where it lies."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError
+from taran_rl.agents._plugins import describe_failure, imports_of, load_plugin
+from taran_rl.envs._game import Game
+from taran_rl.envs._policy import ending_ignores_history
+from taran_rl.envs._taran import Taran
+from taran_rl.envs._view import view_of
+
+Imports = Callable[[], contextlib.AbstractContextManager[None]]
+
+
+class Guarded:
+    """A user's policy. If it raises, the error names it, the place in its file, and the position."""
+
+    def __init__(self, spec: str, game: Game, policy: Any, imports: Imports = contextlib.nullcontext) -> None:
+        self._spec, self._game, self._imports = spec, game, imports
+        self._policy = policy._for_game(game) if hasattr(type(policy), "_for_game") else policy
+        self._ending_ignores_history = ending_ignores_history(self._policy)
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        with self._imports():
+            try:
+                return self._policy(observations, masks)
+            except (Exception, SystemExit) as error:
+                position = getattr(error, "taran_position", None) or self._failing_position(observations, masks)
+                where = f"; the position: {position}" if position else ""
+                raise InputError(f"agent {self._spec} failed: {describe_failure(error)}{where}") from error
+
+    def _failing_position(self, observations: np.ndarray, masks: np.ndarray) -> str | None:
+        """Halve the batch down to a row that fails alone."""
+        if not isinstance(self._game, Taran) or not len(masks):
+            return None
+        while len(masks) > 1:
+            half = len(masks) // 2
+            rows = slice(half) if self._fails(observations[:half], masks[:half]) else slice(half, None)
+            observations, masks = observations[rows], masks[rows]
+        try:
+            return str(view_of(self._game, observations[0])) if self._fails(observations, masks) else None
+        except InputError:  # the policy wrote over the observation
+            return None
+
+    def _fails(self, observations: np.ndarray, masks: np.ndarray) -> bool:
+        try:
+            self._policy(observations.copy(), masks.copy())
+        except (Exception, SystemExit):
+            return True
+        return False
+
+
+class Plugin:
+    def __init__(self, spec: str) -> None:
+        self._spec, self._policy, self._imports = spec, load_plugin(spec), imports_of(spec)
+
+    def policy_for(self, game: Game) -> Guarded:
+        return Guarded(self._spec, game, self._policy, self._imports)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process cannot import the file by a module name, so it loads the spec again."""
+        return Plugin, (self._spec,)
