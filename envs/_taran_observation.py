@@ -16,10 +16,10 @@ from taran_rl.envs._taran_rules import ACTIONS, EACH_ACTION, HAND, OFFERS, PLAY,
 # Where the slices begin that have one length for every deck.
 HAND_AT, PAIRS_AT, ATTACK_AT, TURN_AT, TRICKS_AT, STRENGTH_AT, WINS_AT, HELD_AT = 0, 6, 11, 14, 16, 18, 38, 58
 GLANCE = TURN_AT
-_HAND_SLOTS, _FIRST_PLAY, _SECOND_PLAY = (0, 1, 2, 3, 4, 5), (0, 1, 2), (3, 4, 5)
+_HAND_SLOTS, _PLAY_SLOTS = (0, 1, 2, 3, 4, 5), (0, 1, 2)
 _LEFT_SLOTS, _RIGHT_SLOTS = _HAND_SLOTS[:-1], _HAND_SLOTS[1:]
-_RANKS_AT_ONCE = 8  # it divides the length of `shown`, and is less than that of the history
-_FIRST_RANKS = tuple(range(1, _RANKS_AT_ONCE + 1))
+_AT_ONCE = 8  # ranks or tricks; it divides the length of `shown`, and is less than that of the history
+_FROM_ONE = tuple(range(1, _AT_ONCE + 1))
 
 
 def slice_sizes(rules: Rules) -> dict[str, int]:
@@ -82,7 +82,7 @@ def observe(game: State, seat: Any, rules: Rules, out: np.ndarray, mask: np.ndar
     _write_hand(kinds, rules, out)
     defending = taran.is_defending(game)
     attack = defending * taran.kinds_of(game.plays[~game.player & 1, defending * taran.current_trick(game)], rules)
-    lanes.store(out, ATTACK_AT, _values(attack, _FIRST_PLAY, rules))
+    lanes.store(out, ATTACK_AT, _values(attack, _PLAY_SLOTS, rules))
     if len(out) == GLANCE:
         return
     out[TURN_AT] = to_move & (not defending)
@@ -121,13 +121,13 @@ def _write_plays(kinds: Any, attack: Any, to_move: Any, rules: Rules, out: np.nd
 @inlined
 def _write_counts(game: State, kinds: Any, rules: Rules, out: np.ndarray) -> None:
     """The highest ranks go first, since they spill into the slices that follow. Write the history afterwards."""
-    for low in range((rules.ranks - 1) // _RANKS_AT_ONCE * _RANKS_AT_ONCE, -1, -_RANKS_AT_ONCE):
-        ranks = lanes.of(_FIRST_RANKS) + low
+    for low in range((rules.ranks - 1) // _AT_ONCE * _AT_ONCE, -1, -_AT_ONCE):
+        ranks = lanes.of(_FROM_ONE) + low
         own = ranks * 0  # the hand's tally, in the form of `shown`
         for slot in range(HAND):
             kind = taran.kind_in(kinds, slot)
             own = own + lanes.where(ranks == kind >> 1, 2 + (kind & 1), 0)
-        seen = own + lanes.load(game.shown, low, _RANKS_AT_ONCE)
+        seen = own + lanes.load(game.shown, low, _AT_ONCE)
         lanes.store(out, HELD_AT + low, min(own >> 1, PLAY) * (1 / PLAY))
         lanes.store(out, unseen_at(rules) + low, (rules.suits - (seen >> 1)) * (1 / rules.suits))
         lanes.store(out, unseen_at(rules) + rules.ranks + low, 1 - (seen & 1))
@@ -136,11 +136,15 @@ def _write_counts(game: State, kinds: Any, rules: Rules, out: np.ndarray) -> Non
 @inlined
 def _write_history(game: State, seat: Any, rules: Rules, out: np.ndarray) -> None:
     begun = taran.current_trick(game) + (taran.is_defending(game) | (game.end == 0))
-    for trick in range(rules.tricks):
-        out[np.uint64(attacked_at(rules) + trick)] = (game.attackers[trick] == seat) & (trick < begun)
-        both = taran.kinds_of(game.plays[seat, trick] | np.int64(game.plays[seat ^ 1, trick]) << 8 * PLAY, rules)
-        lanes.store(out, plays_at(0, rules) + PLAY * trick, _values(both, _FIRST_PLAY, rules))
-        lanes.store(out, plays_at(1, rules) + PLAY * trick, _values(both, _SECOND_PLAY, rules))
+    for low in range(0, rules.tricks, _AT_ONCE):  # this spills into the plays, so they come second
+        attacked = (lanes.load(game.attackers, low, _AT_ONCE) == seat) & (lanes.of(_FROM_ONE) + low < begun + 1)
+        lanes.store(out, attacked_at(rules) + low, attacked)
+    for pair in range((rules.tricks + 1) >> 1):
+        trick = np.uint64(min(2 * pair, rules.tricks - 2))  # an odd last trick pairs with the one before
+        for side in range(2):
+            plays = game.plays[seat ^ side]
+            both = taran.kinds_of(plays[trick] | np.int64(plays[trick + np.uint64(1)]) << 8 * PLAY, rules)
+            lanes.store(out, plays_at(side, rules) + PLAY * np.int64(trick), _values(both, _HAND_SLOTS, rules))
 
 
 @kernel
