@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import gc
 import os
 import pickle
 import queue
@@ -125,6 +126,7 @@ def _start_worker(parent: int, resident: bytes) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    gc.set_threshold(50_000)  # importing torch makes many lasting objects, and sweeping them slows the start
     os.dup2(2, 1)  # what a plug-in prints must not spoil the parent's output
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=exit_with_parent, daemon=True).start()
