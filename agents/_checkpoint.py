@@ -62,6 +62,22 @@ def description_of(path: Path) -> Path:
     return description
 
 
+def checkpoint_files(path: Path) -> dict[Path, Path]:
+    """Every file of a checkpoint that has loaded, under the name that it would have in a folder of its own."""
+    description = description_of(path)
+    own = {Path(DESCRIPTION).with_suffix(end): description.with_suffix(end) for end in (".json", ".safetensors")}
+    target = _target_folder(description, read_document(description, "checkpoint", VERSION)["network"])
+    return own | {TARGET / name: file for name, file in (checkpoint_files(target) if target else {}).items()}
+
+
+def _target_folder(description: Path, network: Mapping[str, Any]) -> Path | None:
+    if network["kind"] != "local-response" or network["built_in"] is not None:
+        return None
+    if (folder := description.parent / TARGET).is_symlink() or not folder.is_dir():
+        raise InputError(f"the folder {folder} is missing")
+    return folder
+
+
 class Checkpoint:
     """A checkpoint, read whole."""
 
@@ -69,20 +85,11 @@ class Checkpoint:
         self._description = description = description_of(path)
         document = read_document(description, "checkpoint", VERSION)
         self._arrays, _ = read_tensors(description.with_suffix(".safetensors"))
-        self._target: Checkpoint | None = None
         with reading(description):
             self._made_for, self._network = stored_game(document), document["network"]
             self._kind = check_choice("network", self._network["kind"], _KINDS)
-            if self._kind == "local-response" and self._network["built_in"] is None:
-                if (folder := description.parent / TARGET).is_symlink() or not folder.is_dir():
-                    raise InputError(f"the folder {folder} is missing")
-                self._target = Checkpoint(folder)
-
-    def files(self) -> dict[Path, Path]:
-        """Every file, under the name that it would have in a folder of its own."""
-        ends, nested = (".json", ".safetensors"), self._target.files() if self._target else {}
-        own = {Path(DESCRIPTION).with_suffix(end): self._description.with_suffix(end) for end in ends}
-        return own | {TARGET / name: file for name, file in nested.items()}
+            target = _target_folder(description, self._network)
+            self._target: Checkpoint | None = Checkpoint(target) if target else None
 
     def policy_for(self, game: Game) -> Policy:
         description, made_for = self._description, self._made_for

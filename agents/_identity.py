@@ -6,7 +6,7 @@ import numpy as np
 
 from taran_rl._common.files import user_path
 from taran_rl.agents._builtins import GREEDY, pinned
-from taran_rl.agents._checkpoint import Checkpoint
+from taran_rl.agents._checkpoint import checkpoint_files
 from taran_rl.agents._loading import Agent, Spec, kind_of_spec, load_for, spec_text
 from taran_rl.agents._plugins import located
 from taran_rl.agents._probes import probe_positions
@@ -31,7 +31,7 @@ def agent_hash(spec: Spec, game: Game) -> str:
     if kind == "built-in":
         parts = [pinned(base).encode()]
     elif kind == "checkpoint":
-        parts = [file.read_bytes() for file in Checkpoint(user_path(located(base))).files().values()]
+        parts = [file.read_bytes() for file in checkpoint_files(user_path(located(base))).values()]
     else:
         parts = [*(file.read_bytes() for file in plugin_files(base)[1]), _answers(load_for(base, game), game)]
     return hashlib.sha256(b"".join([*parts, text.removeprefix(base).encode()])).hexdigest()

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from taran_rl._common.errors import InputError
 from taran_rl._common.files import user_path
 from taran_rl.agents._builtins import GREEDY
-from taran_rl.agents._checkpoint import Checkpoint
+from taran_rl.agents._checkpoint import checkpoint_files
 from taran_rl.agents._loading import kind_of_spec
 from taran_rl.agents._neighbours import is_users_file
 from taran_rl.agents._plugins import LOCATIONS, PLUGIN_PREFIX, allow_imports_from, imports_of
@@ -42,7 +42,7 @@ def pack(specs: Iterable[str]) -> list[Parcel]:
     parcels = []
     for spec in dict.fromkeys(spec.removesuffix(GREEDY) for spec in specs):
         if kind_of_spec(spec) == "checkpoint":
-            paths = list(Checkpoint(user_path(spec)).files().values())
+            paths = list(checkpoint_files(user_path(spec)).values())
             parcels.append(Parcel(spec, read_files(paths[0].parent, paths), paths[0].name))
         elif kind_of_spec(spec) == "plug-in":
             source, (root, paths) = spec.rpartition(":")[0], plugin_files(spec)

@@ -3,7 +3,6 @@
 import argparse
 from typing import Any
 
-from taran_rl._common.files import user_path
 from taran_rl.cli._arguments import refuse
 from taran_rl.cli._output import Outcome, columns, with_interval
 
@@ -16,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> Outcome:
     refuse(options, "each card names its own game", "game", "rule", "seed")
+    from taran_rl._common.files import user_path
     from taran_rl.eval._cards import comparable_cards
 
     cards = comparable_cards(list(map(user_path, options.cards)))

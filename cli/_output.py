@@ -20,7 +20,8 @@ class Outcome(NamedTuple):
 @contextlib.contextmanager
 def stdout_to_ourselves() -> Iterator[TextIO]:
     """Standard output. What others print meanwhile, be it a plug-in's subprocess or C library, goes to the errors."""
-    stdout, is_the_real_one = sys.stdout or io.StringIO(), bool(sys.stdout) and sys.stdout is sys.__stdout__
+    stdout = sys.stdout or io.StringIO()  # it is None if it was closed
+    is_the_real_one = stdout is sys.__stdout__
     with contextlib.redirect_stdout(sys.stderr):
         if not is_the_real_one or os.name != "posix":
             yield stdout

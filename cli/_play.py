@@ -2,7 +2,6 @@
 
 import argparse
 
-from taran_rl._common.files import user_path
 from taran_rl.cli._arguments import SPEC_HELP, parse_rules
 from taran_rl.cli._output import Outcome
 
@@ -17,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from taran_rl._common.files import user_path
     from taran_rl.envs._catalogue import make_game
     from taran_rl.table._serving import default_saves, serve
 

@@ -70,6 +70,10 @@ class Pool:
             yield pending.pop(future), future
 
 
+def check_workers(workers: Any) -> int:
+    return check_int("workers", workers, 1, MAX_WORKERS)
+
+
 def usable_cores() -> int:
     import loky
 
@@ -79,7 +83,7 @@ def usable_cores() -> int:
 @contextlib.contextmanager
 def open_pool(workers: int, isolated: bool = False, resident: bytes = b"") -> Iterator[Pool]:
     """One worker is this process, unless it must be `isolated`."""
-    if check_int("workers", workers, 1, MAX_WORKERS) == 1 and not isolated:
+    if check_workers(workers) == 1 and not isolated:
         yield Pool(None)
         return
     # Unlike the standard pool, loky can send lambdas, and needs no `__main__` guard in a user's script.

@@ -26,7 +26,7 @@ class CardsEnv(gymnasium.Env[np.ndarray, Any]):
         self.action_space = spaces.Discrete(table.game.actions)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, Info]:
-        self._table.reset(seed, deal_in(self._table.game, options), _seat_in(options))
+        self._table.reset(seed, deal_in(self._table.game, options), [(options or {}).get("seat")])
         super().reset(seed=None if seed is None else int(seed))
         return self._look()
 
@@ -79,7 +79,7 @@ class CardsVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         """A fixed deal in `options` goes to every game."""
         if "reset_mask" in (options or {}):
             raise InputError("reset_mask is not supported: finished games are dealt anew by step()")
-        self._table.reset(seed, deal_in(self._table.game, options) * self.num_envs, _seat_in(options) * self.num_envs)
+        self._table.reset(seed, deal_in(self._table.game, options) * self.num_envs, [(options or {}).get("seat")])
         super().reset(seed=None if seed is None else int(seed))
         return self._look()
 
@@ -118,10 +118,6 @@ class CardsVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
 
     def _named(self, infos: np.ndarray) -> Info:
         return dict(zip(self._table.info_keys, infos.T, strict=True))
-
-
-def _seat_in(options: dict[str, Any] | None) -> list[Any]:
-    return [options["seat"]] if options and "seat" in options else []
 
 
 def _flagged(infos: Info, present: np.ndarray) -> Info:

@@ -52,12 +52,12 @@ class OneSeat:
             raise RuntimeError("no game has been dealt: call reset() first")
         return self._states
 
-    def reset(self, seed: int | None, deals: Sequence[Deal] = (), seats: Sequence[Any] = ()) -> None:
-        """`deals` and `seats` are for the first games. A seat of None is drawn."""
-        fixed = {row: check_int("seat", seat, 0, 1) for row, seat in enumerate(seats) if seat is not None}
+    def reset(self, seed: int | None, deals: Sequence[Deal] = (), seats: Sequence[Any] = (None,)) -> None:
+        """`deals` are for the first games. `seats` has one for all games, or one each; None is drawn."""
+        fixed = np.array([-1 if seat is None else check_int("seat", seat, 0, 1) for seat in seats])
         self._states = fresh_states(self.game, self._states, self.size, seed, deals)
         self._take_seats(self.rows)
-        self.seats[list(fixed)] = list(fixed.values())
+        self.seats[:] = np.where(fixed < 0, self.seats, fixed)
         self._mid_reply = False
         self._reply()
 

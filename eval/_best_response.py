@@ -68,7 +68,7 @@ def _share_out(answer_each: Any, workers: int, *columns: np.ndarray) -> np.ndarr
     """The agent gets the same batches with any number of workers, since a network's rounding can depend on them."""
     questions = np.array(columns, np.int64)
     share = _SETS_AT_ONCE * math.ceil(questions.shape[1] / _SETS_AT_ONCE / workers)
-    parts = (questions[:, start : start + share].copy() for start in range(0, questions.shape[1], share))
+    parts = (questions[:, start : start + share] for start in range(0, questions.shape[1], share))
     answers = list(answer_each(parts))
     return answers[0] if len(answers) == 1 else np.concatenate(answers)
 

@@ -17,6 +17,7 @@ from taran_rl.table._saves import Saves
 from taran_rl.table._sitting import Sitting
 
 FAMILIES = ("taran", "war")
+_GOES_ON = "Your saved game of {} goes on. “New game” deals the one that you asked for."
 
 
 class Stale(InputError):
@@ -37,21 +38,13 @@ class Table:
             self._roster.agent(spec, taran)
         self._warm_up(taran)
         self.saves = Saves(folder)
+        self._owed: set[str] = set()  # where a saved game is not what the command asked for, the next deal will be
         with self.saves.locked():
-            # Where a saved game is not what the command asked for, the next deal will be.
-            self._owed = {family for family in FAMILIES if self._saved_differs(family, asked_for, own_specs)}
-            for family in sorted(self._owed):
-                if (sitting := self.saves.current(family)) and not sitting.over:
-                    self.saves.notices.append(
-                        f"Your saved game of {family.title()} goes on. “New game” deals the one that you asked for."
-                    )
-
-    def _saved_differs(self, family: str, asked_for: Game | None, own_specs: list[str]) -> bool:
-        if (sitting := self.saves.current(family)) is None:
-            return False
-        if asked_for and asked_for.family == family and not asked_for.same_rules(sitting.game):
-            return True
-        return family == "taran" and bool(own_specs) and own_specs[0] not in sitting.players
+            for family in FAMILIES:
+                if (sitting := self.saves.current(family)) and _differs(sitting, asked_for, own_specs):
+                    self._owed.add(family)
+                    if not sitting.over:
+                        self.saves.notices.append(_GOES_ON.format(family.title()))
 
     def _warm_up(self, game: Game) -> None:
         """Play and review a game, so that no kernel is compiled or loaded while a person waits."""
@@ -156,3 +149,10 @@ class Table:
             self._play_agent(sitting)
         self.saves.keep(sitting)
         return self.view(sitting.game.family)
+
+
+def _differs(sitting: Sitting, asked_for: Game | None, own_specs: list[str]) -> bool:
+    family = sitting.game.family
+    if asked_for and asked_for.family == family and not asked_for.same_rules(sitting.game):
+        return True
+    return family == "taran" and bool(own_specs) and own_specs[0] not in sitting.players

@@ -9,11 +9,11 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from pathlib import Path
 from typing import Any
 
-from taran_rl._common.errors import InputError, check_int
+from taran_rl._common.errors import InputError
 from taran_rl._common.files import StrPath, read_document, reading, stamp, user_path, write_file, write_json
 from taran_rl._common.folders import begin_or_go_on, writing_to
 from taran_rl._common.progress import progress_bar
-from taran_rl._common.workers import MAX_WORKERS, Pool, usable_cores
+from taran_rl._common.workers import Pool, check_workers, usable_cores
 from taran_rl.eval._benchmark import PROTOCOL
 from taran_rl.eval._cluster import open_cluster
 from taran_rl.train._cell import Failure, Finished, run_cell
@@ -39,7 +39,7 @@ def experiment(
     `scheduler`, the address of a Dask scheduler, the cells run there. `settings` win over the file's.
     """
     plan, folder = read_plan(user_path(file), settings), user_path(out)
-    workers = usable_cores() if workers is None else check_int("workers", workers, 1, MAX_WORKERS)
+    workers = usable_cores() if workers is None else check_workers(workers)
     open_pool = functools.partial(open_cluster, scheduler=scheduler, specs=plan.specs, isolated=True)
     with writing_to(folder, "experiment"):
         begin_or_go_on(
