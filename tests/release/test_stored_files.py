@@ -63,3 +63,19 @@ def test_an_experiment_keeps_its_cells(taran):
 
 def test_a_score_card(taran):
     assert "against champion-v1" in taran.text("compare", "card-taran.json")
+
+
+@pytest.mark.parametrize("run", ["plays", "mlp"])
+def test_a_finished_run_learns_nothing_again_and_keeps_its_hash(taran, run, monkeypatch):
+    monkeypatch.setattr("sb3_contrib.MaskablePPO.learn", lambda *_, **__: pytest.fail("trained again"))
+    before = [Path(run, name).read_bytes() for name in ("checkpoint.json", "checkpoint.safetensors")]
+    assert taran.json("train", "--out", run, "--resume")["steps"] == 32
+    assert [Path(run, name).read_bytes() for name in ("checkpoint.json", "checkpoint.safetensors")] == before
+
+
+def test_a_solved_folder_is_not_solved_again(taran, monkeypatch):
+    monkeypatch.setattr("taran_rl.eval._solving.Solver.iterate", lambda _: pytest.fail("solved again"))
+    stored, description = read("solution/solution.json"), Path("solution/checkpoint.json").read_bytes()
+    again = taran.json("solve", "--out", "solution", "--target", stored["exploitability"], *SMALL)
+    assert (again["iterations"], again["value"]) == (stored["iterations"], stored["value"])
+    assert Path("solution/checkpoint.json").read_bytes() == description

@@ -1,0 +1,172 @@
+"""What release 0.1.0 did and offered, as digests and lists.
+
+`tests/data/release/` holds what these functions gave at that release. Never write those files again.
+"""
+
+import argparse
+import dataclasses
+import hashlib
+import importlib
+import inspect
+import json
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import gymnasium
+import numpy as np
+import pettingzoo
+from helpers import IDS, any_legal, positions
+
+from taran_rl.agents import load
+from taran_rl.cli import main
+from taran_rl.envs import make_batch
+from taran_rl.eval import match, tournament
+from taran_rl.train import make_vec_env
+
+SETTINGS = {
+    "taran": ("taran", {}),
+    "mini": ("mini", {}),
+    "taran-lots": ("taran", {"next_attacker": "lot", "tie": "defender", "finish": "deck"}),
+    "taran-wide": ("taran", {"next_attacker": "alternate", "ranks": 15, "suits": 6}),
+    "war": ("war", {}),
+    "war-buttons": ("war", {"pickup": "seat", "actions": 3}),
+}
+MIX = {"random": 2, "thrifty": 1, "bait": 1}
+STEPS = 400
+MATCH_KEYS = "score interval games wins draws losses agents game rules seed paired stopped by_seat by_role tricks"
+
+
+def digest(values):
+    def plain(value):
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+        return value.tolist()
+
+    return hashlib.sha256(json.dumps(list(values), default=plain).encode()).hexdigest()[:16]
+
+
+def aec_view(game, rules, rng):
+    env = pettingzoo.make("aec", IDS[game], render_mode="ansi", **rules)
+    env.reset(seed=1)
+    for _ in range(STEPS):
+        observation, _, done, _, _ = last = env.last()
+        yield env.agent_selection, last, env.rewards.copy(), env.state(), env.render()
+        env.step(None if done else any_legal(observation["action_mask"], rng))
+        if not env.agents:
+            env.reset()
+
+
+def parallel_view(game, rules, rng):
+    env = pettingzoo.make("parallel", IDS[game], **rules)
+    seen = env.reset(seed=2)
+    for _ in range(STEPS):
+        yield seen
+        actions = {agent: any_legal(part["action_mask"], rng) for agent, part in seen[0].items()}
+        seen = env.step(actions) if env.agents else env.reset()
+
+
+def batch_view(game, rules, rng):
+    for autoreset in (True, False):
+        batch = make_batch(game, 16, 3, autoreset=autoreset, **rules)
+        for _ in range(STEPS):
+            seen = batch.observe()
+            yield seen, batch.step(any_legal(seen[1], rng))
+
+
+def one_seat_view(game, rules, rng):
+    env = gymnasium.make(IDS[game], opponent=MIX, render_mode="ansi", **rules)
+    yield env.reset(seed=4)
+    for _ in range(STEPS):
+        outcome = env.step(any_legal(env.action_masks(), rng))
+        yield outcome, env.render()
+        if outcome[2]:
+            yield env.reset()
+
+
+def vector_view(game, rules, rng):
+    for mode in ("NextStep", "SameStep"):
+        env = gymnasium.make_vec(IDS[game], 8, opponent=MIX, autoreset_mode=mode, **rules)
+        yield env.reset(seed=5)
+        for _ in range(STEPS):
+            yield env.step(any_legal(env.action_masks(), rng))
+
+
+def sb3_view(game, rules, rng):
+    env = make_vec_env(game, 8, MIX, 6, **rules)
+    yield env.reset()
+    for _ in range(STEPS):
+        yield env.step(any_legal(env.action_masks(), rng))
+
+
+def matches(game, rules, rng):
+    for paired in (True, False):
+        with tempfile.TemporaryDirectory() as folder:
+            record = Path(folder, "games.jsonl")
+            result = match("thrifty", "random", 70, game=game, seed=7, paired=paired, record=record, **rules).to_dict()
+            yield rounded({key: result[key] for key in (*MATCH_KEYS.split(), "games_saved")}), record.read_text()
+    result = tournament(["random", "bait", "thrifty"], 60, game=game, seed=8, **rules)
+    yield rounded([result.scores, result.intervals, result.wins, {s.name: s.style for s in result.standings}])
+
+
+def rounded(document):
+    """Without the last digits, which may differ between processors."""
+    return json.loads(json.dumps(document, sort_keys=True), parse_float=lambda text: round(float(text), 8))
+
+
+VIEWS = {
+    view.__name__: view for view in (aec_view, parallel_view, batch_view, one_seat_view, vector_view, sb3_view, matches)
+}
+
+
+def view_digest(view, setting):
+    return digest(VIEWS[view](*SETTINGS[setting], np.random.default_rng(0)))
+
+
+SCRIPTED = ("random", "highest", "thrifty", "bait", "counter", "search", "search-7")
+AGENT_CASES = [(name, setting) for name in SCRIPTED for setting in SETTINGS]
+AGENT_CASES += [("champion-v1@greedy", "taran"), ("champion-v1@greedy", "mini")]
+
+
+def agent_digest(name, setting):
+    game, rules = SETTINGS[setting]
+    return digest([load(name, game, **rules)(*positions(game, 100, **rules))])
+
+
+def public_names():
+    """For each name: its parameters, its fields and its methods' parameters."""
+
+    def parameters(function):
+        found = inspect.signature(function).parameters.values()
+        return [[p.name, p.kind.name, None if p.default is p.empty else repr(p.default)] for p in found]
+
+    names = {}
+    for package in ("envs", "agents", "eval", "train", "cli"):
+        module = importlib.import_module(f"taran_rl.{package}")
+        for name in module.__all__:
+            value, path = getattr(module, name), f"{package}.{name}"
+            names[path] = parameters(value) if name not in ("Policy", "Batch", "View") else []
+            if isinstance(value, type):
+                fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+                for member in (member for member in (*fields, *vars(value)) if not member.startswith("_")):
+                    found = getattr(value, member, None)
+                    names[f"{path}.{member}"] = parameters(found) if inspect.isfunction(found) else []
+    return names
+
+
+def command_flags():
+    """For each "command flag": how it is parsed."""
+    with mock.patch.object(argparse.ArgumentParser, "parse_args", autospec=True, side_effect=SystemExit) as parse:
+        try:
+            main([])
+        except SystemExit:
+            commands = parse.call_args.args[0]._subparsers._group_actions[0].choices
+    return {
+        f"{name} {flag}": {
+            "form": [type(action).__name__, action.nargs, action.required, action.default],
+            "choices": action.choices and list(action.choices),
+        }
+        for name, command in commands.items()
+        for action in command._actions
+        for flag in action.option_strings or [f"#{command._get_positional_actions().index(action)}"]
+    }
