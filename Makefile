@@ -1,18 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
-PACKAGES := agents cli envs eval table train
 DEMO ?= runs/demo-$(shell date +%Y%m%d-%H%M%S)
 DEMO := $(DEMO)
 
 .PHONY: install demo test test-slow lint format bench
 
-install: .venv/installed
+install: .venv/installed build/typed/taran_rl
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python $(PIP_INSTALL) --editable ".[dev]"
 	touch $@
+
+build/typed/taran_rl: .venv/installed
+	$(BIN)/python tools/link_package.py
 
 demo: install
 	$(BIN)/taran train --out $(DEMO)/ppo
@@ -28,16 +30,13 @@ test: install
 	$(BIN)/python $(PIP_INSTALL) --editable ".[dask,openspiel,tianshou,torchrl]"
 	touch $@
 
-test-slow: .venv/extras
+test-slow: install .venv/extras
 	$(BIN)/pytest -m slow
 
-# Mypy cannot follow the package-dir mapping, so it reads the folders through links.
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	mkdir -p build/typed/taran_rl
-	ln -sfn ../../../common build/typed/taran_rl/_common
-	for name in $(PACKAGES); do ln -sfn ../../../$$name build/typed/taran_rl/$$name; done
+	PYTHONPATH=tools $(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
 format: install

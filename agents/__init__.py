@@ -2,13 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from taran_rl.agents._loading import load
-from taran_rl.agents._models import from_sb3, from_torch
-from taran_rl.agents._strategy import strategy
-from taran_rl.envs._policy import Policy
+from taran_rl.agents._plugins import strategy
+from taran_rl.agents._specs import from_sb3, from_torch, load
+from taran_rl.envs._core import Policy
 
 if TYPE_CHECKING:
-    from taran_rl.agents._play_scoring import PlayScoringPolicy
+    from taran_rl.agents._neural import PlayScoringPolicy
 
 __all__ = ["PlayScoringPolicy", "Policy", "from_sb3", "from_torch", "load", "strategy"]
 
@@ -16,7 +15,7 @@ __all__ = ["PlayScoringPolicy", "Policy", "from_sb3", "from_torch", "load", "str
 def __getattr__(name: str) -> Any:
     """Torch takes seconds to import, so what needs it waits until it is asked for."""
     if name == "PlayScoringPolicy":
-        from taran_rl.agents._play_scoring import PlayScoringPolicy
+        from taran_rl.agents._neural import PlayScoringPolicy
 
         return PlayScoringPolicy
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

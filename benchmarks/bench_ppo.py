@@ -10,8 +10,8 @@ from bench_aec import LEDUC
 from sb3_contrib import MaskablePPO
 from timing import Work, compare, side_by_side
 
-from taran_rl.train._config import TrainConfig
-from taran_rl.train._learner import Learner
+from taran_rl.train._ppo.learner import Learner
+from taran_rl.train._settings.config import TrainConfig
 
 
 class BothSeats(gymnasium.Env):

@@ -7,13 +7,13 @@ import pyspiel
 from bench_footprint import TARAN, run
 from timing import compare, side_by_side, verdict
 
-from taran_rl.envs._catalogue import make_taran
-from taran_rl.eval._solving import Solver
+from taran_rl.agents._solver.cfr import Solver
+from taran_rl.envs._core.catalogue import make_game
 
 
 def measure() -> Iterator[bool]:
     # Only our sets before the ending are counted, though every pass also values the endings.
-    solver, leduc = Solver(make_taran("mini")), pyspiel.load_game("leduc_poker")
+    solver, leduc = Solver(make_game("mini")), pyspiel.load_game("leduc_poker")
     peer = pyspiel.CFRPlusSolver(leduc)
     sets, peer_sets = int(solver.tree.nodes.first_set[-1]), len(pyspiel.UniformRandomPolicy(leduc).policy_table())
     ours, theirs = side_by_side(

@@ -45,7 +45,7 @@ def parse_rules(options: argparse.Namespace) -> dict[str, Any]:
 
 def setting(options: argparse.Namespace, default_game: str = "taran") -> dict[str, Any]:
     """The game, its rules, the seed and `progress`, as keyword arguments."""
-    from taran_rl.envs._catalogue import make_game
+    from taran_rl.envs._core import make_game
 
     game = make_game(default_game if options.game is None else options.game, parse_rules(options))
     return {"game": game.name, **game.options, **given(options, "seed"), "progress": not options.quiet}

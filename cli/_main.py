@@ -4,7 +4,6 @@ import argparse
 import atexit
 import functools
 import gc
-import importlib
 import json
 import os
 import sys
@@ -15,21 +14,8 @@ from typing import Any, NoReturn, TextIO
 from taran_rl._common.errors import InputError
 from taran_rl._common.text import printable
 from taran_rl.cli._arguments import add_common
+from taran_rl.cli._commands import COMMANDS
 from taran_rl.cli._output import Outcome, stdout_to_ourselves
-
-COMMANDS = (
-    "train",
-    "match",
-    "tournament",
-    "control",
-    "replay",
-    "solve",
-    "exploit",
-    "benchmark",
-    "compare",
-    "experiment",
-    "play",
-)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,8 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="taran", description="Train, compare and play agents for Taran and War.", allow_abbrev=False)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        module = importlib.import_module(f"taran_rl.cli._{name}")
+    for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)
         add_common(command, getattr(module, "SEED_HELP", "default: 0"))

@@ -1,9 +1,9 @@
 """The games. Importing this registers them with PettingZoo and Gymnasium, and never imports torch."""
 
-from taran_rl.envs._batch import Batch, make_batch
-from taran_rl.envs._catalogue import observation_slices
-from taran_rl.envs._registration import register as _register
-from taran_rl.envs._view import Card, Trick, View, action_for, read_observation, strength
+from taran_rl.envs._adapters import Batch, make_batch
+from taran_rl.envs._adapters import register_our_games as _register_our_games
+from taran_rl.envs._core import observation_slices
+from taran_rl.envs._taran import Card, Trick, View, action_for, read_observation, strength
 
 __all__ = [
     "Batch",
@@ -17,4 +17,4 @@ __all__ = [
     "strength",
 ]
 
-_register()
+_register_our_games()

@@ -1,51 +1,58 @@
 """The shape of the package, and where it must run."""
 
-import ast
+import os
 import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 from helpers import ROOT, run_python
 
-MAY_IMPORT = {
-    "common": set(),
-    "envs": {"_common"},
-    "agents": {"_common", "envs"},
-    "eval": {"_common", "envs", "agents"},
-    "train": {"_common", "envs", "agents", "eval"},
-    "table": {"_common", "envs", "agents", "eval"},
-}
+LAYERS = ("common", "envs", "agents", "eval", "train", "table", "cli")
+FOLDERS = [path.parent for layer in LAYERS for path in (ROOT / layer).rglob("__init__.py")]
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_imports_point_one_way(layer):
-    imported = set()
-    for path in (ROOT / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                imported |= set(re.findall(r"taran_rl(?:\.| import )(\w+)", ast.unparse(node)))
-    assert imported - {layer, f"_{layer}"} <= MAY_IMPORT[layer]
+def test_every_folder_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    names = (".".join(folder.relative_to(ROOT).parts) for folder in FOLDERS)
+    assert set(listed) == {"taran_rl." + name.replace("common", "_common") for name in names}
 
 
-def test_python_never_calls_a_part_of_a_kernel():
-    """Those are compiled without an entry point, and a call would crash the process."""
-    trees = {
-        path: ast.parse(path.read_text()) for layer in (*MAY_IMPORT, "cli") for path in (ROOT / layer).glob("*.py")
-    }
-    functions = [(path, f) for path, tree in trees.items() for f in ast.walk(tree) if isinstance(f, ast.FunctionDef)]
-    marks = {f: {ast.unparse(mark) for mark in f.decorator_list} for _, f in functions}
-    parts = {(path.stem, f.name) for path, f in functions if marks[f] & {"inlined", "helper"}}
-    assert len(parts) > 50
-    for path, function in functions:
-        if not marks[function] & {"inlined", "helper", "kernel", "allocating"}:
-            origins = {}
-            for node in ast.walk(trees[path]):
-                for alias in node.names if isinstance(node, ast.ImportFrom) else ():
-                    origins[alias.asname or alias.name] = (node.module.rpartition(".")[2], alias.name)
-            for node in ast.walk(function):
-                if isinstance(node, ast.Name):
-                    assert origins.get(node.id, (path.stem, node.id)) not in parts, f"{path}, line {node.lineno}"
-                elif isinstance(node, ast.Attribute) and ast.unparse(node.value) in origins:
-                    assert (origins[ast.unparse(node.value)][1], node.attr) not in parts, f"{path}, line {node.lineno}"
+def test_no_folder_holds_more_than_about_a_dozen_source_files():
+    assert [folder for folder in FOLDERS if len(list(folder.glob("*.py"))) > 15] == []
+
+
+@pytest.mark.slow
+def test_an_editor_follows_imports_and_types(tmp_path):
+    (tmp_path / "mine.py").write_text('from taran_rl.eval import match\n\nreveal_type(match("bait", "random").score)\n')
+    command = [sys.executable, "-m", "pyright", "--pythonpath", sys.executable, "mine.py"]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False).stdout
+    assert ('is "float"' in said, "0 errors" in said) == (True, True), said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "line", "contract"),
+    [
+        ("envs/_war/game.py", "from taran_rl.agents import load", "Layers"),
+        ("agents/_scripted/odds.py", "def lazily():\n    import taran_rl.agents._scripted.counter", "No cycles"),
+        ("eval/_stats/curves.py", "import taran_rl.envs._core.game", "Interfaces"),
+        ("eval/_stats/curves.py", "from taran_rl.eval._stats import Point", "Interfaces"),
+    ],
+)
+def test_the_import_contracts_can_fail(file, line, contract, tmp_path):
+    for layer in LAYERS:
+        copy = tmp_path / "taran_rl" / layer.replace("common", "_common")
+        shutil.copytree(ROOT / layer, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    with open(tmp_path / "taran_rl" / file, "a") as source:
+        print(line, file=source)
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache", "--config", ROOT / "pyproject.toml"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tools")}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+    assert re.search(f"{contract}.* BROKEN", done.stdout), done.stdout
 
 
 def test_the_environments_never_import_torch(tmp_path):
@@ -69,7 +76,7 @@ numba.core.caching._CacheLocator.ensure_cache_path = refuse
 
 def flips():
     from taran_rl.envs import make_batch
-    from taran_rl.envs._war_rules import step_rows
+    from taran_rl.envs._war.rules import step_rows
     assert step_rows.stats.cache_path is None
     batch = make_batch("war", 1, seed=0)
     batch.step([0]), batch.step([0])

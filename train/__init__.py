@@ -2,13 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from taran_rl.train._control import ControlResult, control
-from taran_rl.train._experiment import experiment
-from taran_rl.train._exploiter import exploit_with_ppo
-from taran_rl.train._training import TrainResult, train
+from taran_rl.train._controls import ControlResult, control
+from taran_rl.train._experiments import experiment
+from taran_rl.train._runs import TrainResult, exploit_with_ppo, train
 
 if TYPE_CHECKING:
-    from taran_rl.train._vec_env import make_vec_env
+    from taran_rl.train._ppo import make_vec_env
 
 __all__ = ["ControlResult", "TrainResult", "control", "experiment", "exploit_with_ppo", "make_vec_env", "train"]
 
@@ -16,7 +15,7 @@ __all__ = ["ControlResult", "TrainResult", "control", "experiment", "exploit_wit
 def __getattr__(name: str) -> Any:
     """Torch takes seconds to import, so what needs it waits until it is asked for."""
     if name == "make_vec_env":
-        from taran_rl.train._vec_env import make_vec_env
+        from taran_rl.train._ppo import make_vec_env
 
         return make_vec_env
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

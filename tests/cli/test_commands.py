@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import TINY_RUN, run_python, write_toml
 
-from taran_rl.cli._match import _describe
+from taran_rl.cli._commands.match import _describe
 from taran_rl.eval import match
 
 

@@ -9,9 +9,9 @@ import pytest
 from helpers import DATA, positions
 
 from taran_rl.agents import load
-from taran_rl.envs._catalogue import make_game
+from taran_rl.envs._core.catalogue import make_game
 from taran_rl.eval import exploit, match, read_records
-from taran_rl.table._table import Table
+from taran_rl.table._games.host import Host
 
 SMALL = ("--rule", "ranks=2", "--rule", "suits=9")
 
@@ -43,12 +43,12 @@ def test_solutions_and_responses(taran):
 
 def test_records_and_saved_games():
     assert [record.game for record in read_records("games.jsonl")] == ["taran", "taran", "war", "war"]
-    games = Table(make_game("taran"), [], Path("saves"), None).overview()["games"]
+    games = Host(make_game("taran"), [], Path("saves"), None).overview()["games"]
     assert (games["taran"]["frame"]["trick"], games["war"]["frame"]["round"]) == (2, 1)
 
 
 def test_a_tournament_goes_on_from_its_pairs(taran, monkeypatch):
-    monkeypatch.setattr("taran_rl.eval._tournament._play_pair", lambda *_: pytest.fail("played again"))
+    monkeypatch.setattr("taran_rl.eval._tournaments.round_robin._play_pair", lambda *_: pytest.fail("played again"))
     stored = read("tournament/results.json")
     assert (
         taran.json("tournament", "bait", "thrifty", "--games", 20, "--out", "tournament")["scores"] == stored["scores"]
@@ -74,7 +74,7 @@ def test_a_finished_run_learns_nothing_again_and_keeps_its_hash(taran, run, monk
 
 
 def test_a_solved_folder_is_not_solved_again(taran, monkeypatch):
-    monkeypatch.setattr("taran_rl.eval._solving.Solver.iterate", lambda _: pytest.fail("solved again"))
+    monkeypatch.setattr("taran_rl.agents._solver.cfr.Solver.iterate", lambda _: pytest.fail("solved again"))
     stored, description = read("solution/solution.json"), Path("solution/checkpoint.json").read_bytes()
     again = taran.json("solve", "--out", "solution", "--target", stored["exploitability"], *SMALL)
     assert (again["iterations"], again["value"]) == (stored["iterations"], stored["value"])

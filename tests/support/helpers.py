@@ -74,3 +74,7 @@ def run_python(code, cwd=None, **environment):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def worked(name):
+    return [json.loads(line) for line in (DATA / name).read_text().splitlines()]

@@ -1,0 +1,13 @@
+"""The format in which agents are stored. It builds none: `_specs` does."""
+
+from taran_rl.agents._checkpoints.format import (
+    DESCRIPTION,
+    NETWORK_KINDS,
+    TARGET,
+    Checkpoint,
+    Network,
+    checkpoint_files,
+    save_checkpoint,
+)
+
+__all__ = ["DESCRIPTION", "NETWORK_KINDS", "TARGET", "Checkpoint", "Network", "checkpoint_files", "save_checkpoint"]

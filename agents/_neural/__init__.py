@@ -1,0 +1,15 @@
+"""Networks as agents. Importing this imports torch, which takes seconds, so do it only when needed."""
+
+from taran_rl.agents._neural.networks import network_agent, policy_recipe, set_weights, weights_of
+from taran_rl.agents._neural.play_scoring import PlayScoringPolicy
+from taran_rl.agents._neural.torch_agent import ActorLogits, TorchAgent
+
+__all__ = [
+    "ActorLogits",
+    "PlayScoringPolicy",
+    "TorchAgent",
+    "network_agent",
+    "policy_recipe",
+    "set_weights",
+    "weights_of",
+]

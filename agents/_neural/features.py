@@ -1,0 +1,181 @@
+"""What the play-scoring network sees: a few numbers for each play, and for the position.
+
+All of it is worked out from the observation. Stored weights depend on it, so it is frozen; other
+features need a new kind of network.
+"""
+
+import numpy as np
+
+from taran_rl._common.compiling import allocating, helper, inlined
+from taran_rl.agents._scripted import ending_values, last_trick, set_odds, strike_chance
+from taran_rl.envs import _taran as taran
+from taran_rl.envs._taran import ACTIONS, OFFERS, PLAY, SLOTS, STRIKE, Kinds, Rules, Strength
+
+# The columns that describe a play.
+PLAY_FEATURES = 16
+_STRIKE_CHANCE, _WINS, _ENDING, _MARGIN, _SUM, _IS_STRIKE, _TOP_TRUMP = range(7)
+_KEPT_LOW, _KEPT_MIDDLE, _KEPT_HIGH, _KEEPS_STRIKE, _KEEPS_PAIR, _KEPT_PAIR_RANK = range(7, 13)
+_KEPT_TOP_TRUMP, _KEPT_TRUMPS, _IS_DEFENCE = range(13, PLAY_FEATURES)
+
+# The columns that describe a position. The observation follows, without its slices for each play.
+_UNSEEN_MEAN, _UNSEEN_SPREAD, _UNSEEN_STRIKES, _LEAD, _LEAD_A_TRICK, _IN_ENDING, _ATTACK_SUM, _ATTACK_STRIKES = range(8)
+_RECENT_AT, _RECENT_TRICKS, _A_RECENT_TRICK = 8, 2, 6
+_ATTACKED, _WON, _THEIR_SUM, _THEY_STRUCK, _THEIR_LOW, _THEIR_HIGH = range(_A_RECENT_TRICK)
+_BEST_AT = _RECENT_AT + _RECENT_TRICKS * _A_RECENT_TRICK
+_BEST_OF = (_STRIKE_CHANCE, _WINS, _ENDING, _MARGIN, _SUM, _IS_STRIKE)
+_SUMMARY = _BEST_AT + len(_BEST_OF)
+_PER_PLAY_SLICES = taran.HELD_AT - taran.STRENGTH_AT
+
+
+def position_size(observation_size: int) -> int:
+    return _SUMMARY + observation_size - _PER_PLAY_SLICES
+
+
+@allocating
+def describe(observations: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Positions [N, P]; the distinct plays of all rows [M, PLAY_FEATURES]; and `20 * row + action` for each."""
+    count, size = observations.shape
+    positions = np.zeros((count, _SUMMARY + size - _PER_PLAY_SLICES), np.float32)
+    plays = np.empty((count * ACTIONS, PLAY_FEATURES), np.float32)
+    places = np.empty(count * ACTIONS, np.int64)
+    odds = np.zeros((rules.ranks + 1, 2))
+    scratch, endings = np.zeros(ACTIONS, np.int32), np.zeros(ACTIONS)
+    used = 0
+    for row in range(count):
+        observation = observations[row]
+        position = positions[row]
+        hand = taran.read_hand(observation, rules)
+        attack = taran.read_attack(observation, rules)
+        likely_best = _describe_unseen(observation, rules, odds, position)
+        _describe_course(observation, attack, rules, position)
+        stock_is_empty = _solve_ending(observation, hand, attack, rules, scratch, endings)
+        offer = taran.offer_of(hand)
+        first = used
+        for action in range(ACTIONS):
+            if OFFERS[offer, action]:
+                _describe_play(hand, action, attack, likely_best, odds, rules, plays[used])
+                if stock_is_empty:
+                    plays[used, _STRIKE_CHANCE] = 0
+                    plays[used, _ENDING] = endings[action]
+                places[used] = ACTIONS * row + action
+                used += 1
+        _describe_best(plays[first:used], position)
+    return positions, plays[:used], places[:used]
+
+
+@helper
+def _describe_unseen(observation: np.ndarray, rules: Rules, odds: np.ndarray, out: np.ndarray) -> float:
+    """Counts the unseen cards, and sets the odds. Returns roughly the best sum in six of them."""
+    count = total = squares = triples = 0
+    for rank in range(1, rules.ranks + 1):
+        left = taran.read_unseen(observation, rank, rules)
+        count += left
+        total += left * rank
+        squares += left * rank * rank
+        triples += left * (left - 1) * (left - 2)
+    for rank in range(1, rules.ranks + 1):
+        set_odds(odds, rank, taran.read_unseen(observation, rank, rules), count)
+    mean = total / max(count, 1)
+    spread = np.sqrt(max(squares / max(count, 1) - mean * mean, 0.0))
+    out[_UNSEEN_MEAN] = 8 * (mean - (rules.ranks + 1) / 2) / rules.ranks
+    out[_UNSEEN_SPREAD] = 4 * spread / rules.ranks - 1
+    out[_UNSEEN_STRIKES] = min(ACTIONS * triples / max(count * (count - 1) * (count - 2), 1), 2.0)
+    return PLAY * mean + 2 * spread
+
+
+@helper
+def _describe_course(observation: np.ndarray, attack: Strength, rules: Rules, out: np.ndarray) -> None:
+    """The score, the attack, the last two tricks, and the observation itself.
+
+    Once both hands are known the history can tell nothing, and is left out. An exact best response
+    may then ask about each ending once, not once for every way to reach it.
+    """
+    done = taran.read_tricks_done(observation, rules)
+    lead = taran.read_tricks(observation, 0, rules) - taran.read_tricks(observation, 1, rules)
+    out[_LEAD] = lead / 2
+    out[_LEAD_A_TRICK] = lead / (rules.tricks - done)
+    out[_IN_ENDING] = rules.tricks - done <= 2
+    out[_ATTACK_SUM] = _centred_sum(attack, rules) if attack else 0
+    out[_ATTACK_STRIKES] = attack >= STRIKE
+    for back in range(0 if out[_IN_ENDING] else min(done, _RECENT_TRICKS)):
+        trick = done - 1 - back
+        at = _RECENT_AT + _A_RECENT_TRICK * back
+        mine = taran.read_play_strength(observation, 0, trick, rules)
+        theirs = taran.read_play_strength(observation, 1, trick, rules)
+        their_cards = taran.plays_at(1, rules) + PLAY * trick
+        out[at + _ATTACKED] = 2 * taran.read_attacked(observation, trick, rules) - 1
+        out[at + _WON] = np.sign(mine - theirs)
+        out[at + _THEIR_SUM] = _centred_sum(theirs, rules)
+        out[at + _THEY_STRUCK] = theirs >= STRIKE
+        out[at + _THEIR_LOW] = 2 * observation[their_cards] - 1
+        out[at + _THEIR_HIGH] = 2 * observation[their_cards + PLAY - 1] - 1
+    for index in range(taran.STRENGTH_AT):
+        out[_SUMMARY + index] = observation[index]
+    for index in range(taran.HELD_AT, taran.attacked_at(rules) if out[_IN_ENDING] else len(observation)):
+        out[_SUMMARY + index - _PER_PLAY_SLICES] = observation[index]
+
+
+@helper
+def _solve_ending(
+    observation: np.ndarray, hand: Kinds, attack: Strength, rules: Rules, scratch: np.ndarray, values: np.ndarray
+) -> bool:
+    left = rules.tricks - taran.read_tricks_done(observation, rules)
+    if left > 2:
+        return False
+    lead = taran.read_tricks(observation, 0, rules) - taran.read_tricks(observation, 1, rules)
+    other = taran.read_opponent_hand(observation, rules)
+    if taran.is_full(hand):
+        ending_values(hand, other, attack, lead, rules, scratch, values)
+    elif attack:
+        values[0] = -last_trick(attack, taran.action_strength(hand, 0), -lead, rules)
+    else:
+        values[0] = last_trick(taran.action_strength(hand, 0), taran.action_strength(other, 0), lead, rules)
+    return True
+
+
+@inlined
+def _describe_play(
+    hand: Kinds, action: int, attack: Strength, likely_best: float, odds: np.ndarray, rules: Rules, out: np.ndarray
+) -> None:
+    keeping = taran.opposite(action)
+    play = taran.action_strength(hand, action)
+    reserve = taran.action_strength(hand, keeping)
+    first = taran.in_slot(hand, SLOTS[keeping, 0])
+    second = taran.in_slot(hand, SLOTS[keeping, 1])
+    third = taran.in_slot(hand, SLOTS[keeping, 2])
+    low, middle, high = taran.rank_of(first), taran.rank_of(second), taran.rank_of(third)
+    scale = 1 / rules.ranks
+    wins = attack > 0 and taran.beats(play, attack, rules)
+    has_pair = (low == middle) | (middle == high)
+    margin = (taran.sum_of(play) - likely_best) * 2 * scale
+    out[_STRIKE_CHANCE] = 2 * strike_chance(low, middle, high, odds)
+    out[_ENDING] = 0
+    out[_WINS] = 2 * wins - 1 if attack else 0
+    out[_MARGIN] = 0 if attack else 1 if play >= STRIKE else min(max(margin, -1), 1)
+    out[_SUM] = _centred_sum(play, rules)
+    out[_IS_STRIKE] = play >= STRIKE
+    out[_TOP_TRUMP] = taran.top_trump_of(play) * scale
+    out[_KEPT_LOW] = 3 * (low * scale - 0.3)
+    out[_KEPT_MIDDLE] = 3 * (middle * scale - 0.55)
+    out[_KEPT_HIGH] = 3 * (high * scale - 0.8)
+    out[_KEEPS_STRIKE] = reserve >= STRIKE
+    out[_KEEPS_PAIR] = has_pair
+    out[_KEPT_PAIR_RANK] = has_pair * middle * scale
+    out[_KEPT_TOP_TRUMP] = taran.top_trump_of(reserve) * scale
+    out[_KEPT_TRUMPS] = taran.is_trump(first) + taran.is_trump(second) + taran.is_trump(third)
+    out[_IS_DEFENCE] = attack > 0
+
+
+@helper
+def _describe_best(plays: np.ndarray, out: np.ndarray) -> None:
+    """The best that the hand offers, which the value of the position turns on."""
+    for at, feature in enumerate(_BEST_OF):
+        best = plays[0, feature]
+        for index in range(1, len(plays)):
+            best = max(best, plays[index, feature])
+        out[_BEST_AT + at] = best
+
+
+@inlined
+def _centred_sum(strength: Strength, rules: Rules) -> float:
+    return (taran.sum_of(strength) - 1.5 * (rules.ranks + 1)) * (1.2 / rules.ranks)

@@ -1,0 +1,99 @@
+"""A policy for `MaskablePPO` that scores each play from the cards played and kept."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import nn
+
+from taran_rl._common.errors import InputError, shown
+from taran_rl.agents._neural.distribution import LeanCategorical
+from taran_rl.agents._neural.features import PLAY_FEATURES, describe, position_size
+from taran_rl.agents._neural.head import score_plays
+from taran_rl.envs._core import make_game
+from taran_rl.envs._taran import ACTIONS, Taran, as_taran
+
+
+class PlayScorer(nn.Module):
+    """One small network judges every play; the position sets its thresholds and output weights.
+
+    It stands where SB3 has its `MlpExtractor`, and its actor's output is already the logits.
+    """
+
+    def __init__(self, game: Taran, layers: Sequence[int], play_width: int) -> None:
+        super().__init__()
+        self.rules = game.rules
+        self.latent_dim_pi = ACTIONS
+        self.latent_dim_vf = layers[-1]
+        sizes = itertools.pairwise([position_size(game.observation_size), *layers])
+        self.position = nn.Sequential(*(part for size in sizes for part in (nn.Linear(*size), nn.ReLU(inplace=True))))
+        self.play = nn.Linear(PLAY_FEATURES, play_width, bias=False)
+        self.thresholds = nn.Linear(layers[-1], play_width)
+        self.weights = nn.Linear(layers[-1], play_width)
+        for layer in list(self.position)[::2]:
+            nn.init.kaiming_normal_(layer.get_parameter("weight"), nonlinearity="relu")
+        nn.init.normal_(self.play.weight, std=0.5)
+        nn.init.zeros_(self.weights.weight)  # so play begins uniform
+        nn.init.zeros_(self.weights.bias)
+
+    def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        arrays = describe(np.ascontiguousarray(observations.detach().cpu().numpy()), self.rules)
+        positions, plays, places = (torch.from_numpy(array).to(observations.device) for array in arrays)
+        position = self.position(positions)
+        return score_plays(plays, places, self.play.weight, self.thresholds(position), self.weights(position)), position
+
+    def forward_actor(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.forward(observations)[0]
+
+    def forward_critic(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.forward(observations)[1]
+
+
+class PlayScoringPolicy(MaskableActorCriticPolicy):
+    """Use as `MaskablePPO(PlayScoringPolicy, env, policy_kwargs={"game": "mini", "rules": {...}})`.
+
+    `game` and `rules` must be the environment's. `net_arch` lists the widths of the layers that read
+    the position, and `play_width` is the width of the layer that reads a play.
+    """
+
+    __module__ = "taran_rl.agents"  # SB3's zips name the class by this, so it must be a path that stays
+
+    def __init__(
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Space,
+        lr_schedule: Schedule,
+        game: str = "taran",
+        rules: Mapping[str, Any] | None = None,
+        net_arch: Sequence[int] = (64, 64),
+        play_width: int = 32,
+        activation_fn: type[nn.Module] = nn.ReLU,
+        **optimizer: Any,
+    ) -> None:
+        if activation_fn is not nn.ReLU:
+            raise InputError(f"PlayScoringPolicy has ReLU only, not {shown(activation_fn)}")
+        if not isinstance(net_arch, list | tuple) or not net_arch:
+            raise InputError(f"net_arch must list the widths that actor and critic share, not {shown(net_arch)}")
+        self._game = as_taran(make_game(game, rules), "PlayScoringPolicy")
+        self._layers = list(net_arch)
+        self._play_width = play_width
+        if observation_space.shape != (self._game.observation_size,):
+            raise InputError(
+                f"the env's observations are not those of {self._game}; name its game and rules in policy_kwargs"
+            )
+        super().__init__(observation_space, action_space, lr_schedule, self._layers, activation_fn, **optimizer)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.mlp_extractor = PlayScorer(self._game, self._layers, self._play_width)  # type: ignore[assignment]
+        self.action_net = nn.Identity()
+        self.value_net = nn.Linear(self._layers[-1], 1)
+        self.action_dist = LeanCategorical(ACTIONS)
+        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | self._game.describe() | {"play_width": self._play_width}

@@ -1,0 +1,32 @@
+"""Users' own code: importing it, keeping projects apart, and reporting its failures."""
+
+from taran_rl.agents._plugins.guarding import Guarded, Plugin
+from taran_rl.agents._plugins.importing import (
+    LOCATIONS,
+    PLUGIN_PREFIX,
+    PluginName,
+    allow_imports_from,
+    describe_failure,
+    imports_of,
+    load_plugin,
+    located,
+)
+from taran_rl.agents._plugins.isolation import is_users_file
+from taran_rl.agents._plugins.sources import plugin_files
+from taran_rl.agents._plugins.strategies import strategy
+
+__all__ = [
+    "LOCATIONS",
+    "PLUGIN_PREFIX",
+    "Guarded",
+    "Plugin",
+    "PluginName",
+    "allow_imports_from",
+    "describe_failure",
+    "imports_of",
+    "is_users_file",
+    "load_plugin",
+    "located",
+    "plugin_files",
+    "strategy",
+]

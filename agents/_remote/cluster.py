@@ -1,0 +1,67 @@
+"""Where tournaments and experiments run: on local processes, or on a Dask cluster."""
+
+import contextlib
+import logging
+import pickle
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from importlib.metadata import version
+from typing import Any
+
+import cloudpickle
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.workers import Pool, open_pool
+from taran_rl.agents._remote.shipping import Parcel, pack, unpacked
+
+_CONNECT_SECONDS, _IN_FLIGHT = 4, 256
+# SB3 seeds the generators of the whole process, so a worker with several threads still runs one task at a time.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@contextlib.contextmanager
+def open_cluster(workers: int, scheduler: str | None, specs: Iterable[str], isolated: bool = False) -> Iterator[Pool]:
+    """A pool whose workers can load `specs`."""
+    if scheduler is None:
+        with open_pool(workers, isolated) as pool:
+            yield pool
+        return
+    parcels = pack(specs)
+    with _connect(scheduler) as client:
+        if not client.nthreads():
+            warnings.warn(f"the scheduler at {scheduler} has no workers yet; waiting for one", stacklevel=1)
+        yield Pool(_Shipping(client.get_executor(pure=False), parcels), _IN_FLIGHT)
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError('--scheduler needs Dask: install the "dask" extra, as in pip install ".[dask]"') from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its errors reach the user as ours
+    try:
+        return distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+
+
+class _Shipping(Executor):
+    def __init__(self, executor: Executor, parcels: list[Parcel]) -> None:
+        self._executor = executor
+        self._parcels = parcels
+        self._version = version("taran-rl")
+
+    def submit(self, work: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
+        # Pickled apart, since unpickling an agent may need the parcels in place.
+        task = cloudpickle.dumps((work, arguments))
+        return self._executor.submit(_run_shipped, self._version, cloudpickle.dumps(self._parcels), task)
+
+
+def _run_shipped(drivers_version: str, parcels: bytes, task: bytes) -> Any:
+    if version("taran-rl") != drivers_version:
+        raise InputError(f"a worker has taran-rl {version('taran-rl')}, and the driver {drivers_version}")
+    with _ONE_AT_A_TIME, unpacked(pickle.loads(parcels)):
+        work, arguments = pickle.loads(task)
+        return work(*arguments)

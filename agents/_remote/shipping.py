@@ -1,0 +1,112 @@
+"""Carries the files that specs name to a machine with no shared disk."""
+
+import atexit
+import contextlib
+import functools
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from taran_rl._common.errors import InputError
+from taran_rl.agents._checkpoints import checkpoint_files
+from taran_rl.agents._plugins import (
+    LOCATIONS,
+    PLUGIN_PREFIX,
+    allow_imports_from,
+    imports_of,
+    is_users_file,
+    plugin_files,
+)
+from taran_rl.agents._specs import SpecKind, parse_spec
+
+MAX_BYTES = 2**28
+
+
+class Parcel(NamedTuple):
+    source: str  # a spec, without the ":name" of a plug-in
+    files: dict[str, bytes]
+    main: str | None  # the file that the spec names; None for a module, which is found by import
+
+
+def module_of(policy: object) -> list[str]:
+    """A spec that sends along the module of a function or object, which is pickled only by its name."""
+    name = getattr(policy, "__module__", "")
+    is_importable = name in sys.modules and not name.startswith(("__", PLUGIN_PREFIX))
+    return [f"{name}:"] if is_importable else []
+
+
+def pack(specs: Iterable[str]) -> list[Parcel]:
+    """A checkpoint's files; or a plug-in's file, with the modules that it imports from its folder."""
+    parcels = []
+    for spec in map(parse_spec, dict.fromkeys(specs)):
+        if spec.kind is SpecKind.CHECKPOINT:
+            paths = list(checkpoint_files(spec.path).values())
+            parcels.append(Parcel(spec.base, read_files(paths[0].parent, paths), paths[0].name))
+        elif spec.kind is SpecKind.PLUGIN:
+            plugin = spec.plugin
+            root, paths = plugin_files(plugin)
+            if plugin.file or (paths and is_users_file(str(paths[0]))):
+                with imports_of(plugin)():  # a module imported by a computed name shows only in sys.modules
+                    files = read_files(root, [*paths, *_modules_under(root)])
+                parcels.append(Parcel(plugin.source, files, paths[0].name if plugin.file else None))
+    return list({(parcel.source, parcel.main): parcel for parcel in parcels}.values())
+
+
+@contextlib.contextmanager
+def unpacked(parcels: Iterable[Parcel]) -> Iterator[None]:
+    """Within the block, each parcel's spec loads from the parcel."""
+    locations = {}
+    for parcel in parcels:
+        folder = _scratch() / hashlib.sha256(repr(parcel).encode()).hexdigest()[:16]
+        if not folder.exists():
+            for name, content in parcel.files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(content)
+        if parcel.main:
+            locations[parcel.source] = str(folder / parcel.main)
+        else:
+            allow_imports_from(folder)
+    token = LOCATIONS.set(locations)
+    path = list(sys.path)
+    try:
+        yield
+    finally:
+        LOCATIONS.reset(token)
+        # The worker outlives this job, and the next may bring other code under the same module names.
+        sys.path[:] = [entry for entry in path if not entry.startswith(str(_scratch()))]
+        for name, file in _module_files().items():
+            if file.startswith(str(_scratch())):
+                del sys.modules[name]
+
+
+def read_files(root: Path, paths: Iterable[Path]) -> dict[str, bytes]:
+    files = sorted({path for path in paths if path.is_file()})
+    if sum(path.stat().st_size for path in files) > MAX_BYTES:
+        raise InputError(f"the files to send from {root} are larger than the limit of {MAX_BYTES // 2**20} MB")
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
+
+
+def _module_files() -> dict[str, str]:
+    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
+    return {name: file for name, file in files.items() if isinstance(file, str) and not name.startswith("__")}
+
+
+def _modules_under(root: Path) -> list[Path]:
+    files = _module_files().values()
+    return [
+        Path(file)
+        for file in files
+        if file.startswith(f"{root}{os.sep}") and file.endswith(".py") and is_users_file(file)
+    ]
+
+
+@functools.cache
+def _scratch() -> Path:
+    folder = tempfile.mkdtemp(prefix="taran-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder).resolve()

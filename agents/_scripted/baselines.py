@@ -1,0 +1,69 @@
+"""The four baselines. They are frozen: published scores depend on them."""
+
+import numpy as np
+
+from taran_rl._common.compiling import inlined, kernel, lanes
+from taran_rl.agents._scripted.deterministic import Deterministic
+from taran_rl.envs import _taran as taran
+from taran_rl.envs._core import Capabilities, OwnPolicy, Shortcut
+from taran_rl.envs._taran import EACH_ACTION, STRIKE, Kinds, Rules, Strength, Taran
+
+STRONGEST, WEAKEST, CHEAPEST_WIN = range(3)
+# How each attacks, and how it defends.
+HABITS = {"highest": (STRONGEST, STRONGEST), "thrifty": (STRONGEST, CHEAPEST_WIN), "bait": (WEAKEST, CHEAPEST_WIN)}
+BASELINES = ("random", *HABITS)
+_ROOM_FOR_ACTION = 32  # below a cost, so that one minimum finds both
+
+
+class Uniform(OwnPolicy):
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        probabilities = np.empty(masks.shape)
+        _spread(masks, probabilities)
+        return probabilities
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return Capabilities(Shortcut(lambda _, masks: masks, is_brief=True), ending_ignores_history=True)
+
+
+class Baseline(Deterministic):
+    reads_brief = True
+    ending_ignores_history = True
+
+    def __init__(self, game: Taran, name: str) -> None:
+        super().__init__(game)
+        self._habits = HABITS[name]
+
+    def _choose(self, observations: np.ndarray, actions: np.ndarray) -> None:
+        _choose_rows(observations, *self._habits, self._rules, actions)
+
+
+@inlined
+def by_habit(kinds: Kinds, attack: Strength, habit: int, rules: Rules) -> int:
+    """Among equal plays the lowest action wins, and that is always one that the mask offers."""
+    if not taran.is_full(kinds):
+        return 0
+    strengths = taran.strengths_of(kinds)
+    sign = 1 - 2 * (habit == STRONGEST)
+    bonus = 2 * STRIKE * (habit == CHEAPEST_WIN)
+    costs = sign * strengths - lanes.where(taran.beats(strengths, attack, rules), bonus, 0)
+    return lanes.least(costs * _ROOM_FOR_ACTION + lanes.of(EACH_ACTION)) & _ROOM_FOR_ACTION - 1
+
+
+@kernel
+def _choose_rows(observations: np.ndarray, attacking: int, defending: int, rules: Rules, actions: np.ndarray) -> None:
+    for row in range(len(actions)):
+        hand = taran.read_hand(observations[row], rules)
+        attack = taran.read_attack(observations[row], rules)
+        actions[row] = by_habit(hand, attack, defending if attack else attacking, rules)
+
+
+@kernel
+def _spread(masks: np.ndarray, probabilities: np.ndarray) -> None:
+    for row in range(len(masks)):
+        count = 0
+        for action in range(masks.shape[1]):
+            count += masks[row, action] != 0
+        share = 1 / max(count, 1)
+        for action in range(masks.shape[1]):
+            probabilities[row, action] = share * (masks[row, action] != 0)

@@ -1,0 +1,168 @@
+"""Judges plays by playing them out on deals sampled to fit what the player knows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from taran_rl._common.compiling import as_int, helper, inlined, kernel
+from taran_rl.agents._scripted.baselines import by_habit
+from taran_rl.agents._scripted.counter import CountingSpace, best_offered, counting_space, weigh_observed, weigh_plays
+from taran_rl.agents._scripted.endgame import ending_value
+from taran_rl.envs import _taran as taran
+from taran_rl.envs._core import FIRST_LOT_DRAW, OPPONENT_DRAW, draw, draw_below, draw_uniform, shuffle
+from taran_rl.envs._taran import ACTIONS, HAND, OFFERS, PLAY, Rules, State
+
+COUNTING = (-1, -1)  # as `habits`: the opponent is imagined to play as `counter` does
+_ATTACKING, _DEFENDING = range(2)  # the places in `habits`
+_PRIOR = 0.1  # the weight of counter's opinion, which settles what the samples cannot
+
+
+class RolloutSpace(NamedTuple):
+    games: np.ndarray  # the sampled deal, and the copy that is played out
+    raw: np.ndarray
+    hidden: np.ndarray
+    totals: np.ndarray
+    prior: np.ndarray
+    counting: CountingSpace
+
+
+def rollout_space(rules: Rules) -> RolloutSpace:
+    hidden = np.zeros(taran.MAX_CARDS, np.int64)
+    return RolloutSpace(*taran.pair_of_games(), hidden, np.zeros(ACTIONS), np.zeros(ACTIONS), counting_space(rules))
+
+
+@kernel
+def best_by_rollouts(
+    observation: np.ndarray,
+    deals: int,
+    habits: tuple[int, int],
+    reserves: np.ndarray,
+    cumulative: np.ndarray,
+    rules: Rules,
+    space: RolloutSpace,
+) -> int:
+    """The best action. All plays meet the same deals, and the worse half is dropped, twice.
+
+    The opponent's reserve is drawn from `reserves` by the `cumulative` weights; if there are none,
+    from the unseen cards. The sampling is seeded by the observation.
+    """
+    hand = taran.read_hand(observation, rules)
+    if not taran.is_full(hand):
+        return 0
+    weigh_observed(observation, rules, space.counting)
+    if rules.tricks - taran.read_tricks_done(observation, rules) <= 2:
+        return best_offered(hand, space.counting.worth)
+    moves = taran.read_moves_made(observation, rules)
+    key = _key_of(observation, rules)
+    taran.replay_observed(observation, moves, rules, space.games[0])
+    space.games[0].hands[0] = taran.cards_of(hand, rules)
+    hidden = taran.list_unseen(observation, rules, space.hidden)
+    alive = 0
+    for action in range(ACTIONS):
+        space.totals[action] = 0
+        space.prior[action] = _PRIOR * space.counting.worth[action]
+        alive |= int(OFFERS[taran.offer_of(hand), action]) << action
+    for deal in range(deals):
+        _sample_deal(draw(key, deal), hidden, reserves, cumulative, rules, space)
+        for action in range(ACTIONS):
+            if alive >> action & 1:
+                space.totals[action] += _play_out(action, habits, rules, space) + space.prior[action]
+        if deal + 1 == deals // 4 or deal + 1 == deals // 2:
+            alive = _leaders(alive, space.totals, 6 if deal + 1 < deals // 2 else 3)
+    best = _leaders(alive, space.totals, 1)
+    for action in range(ACTIONS):
+        if best >> action & 1:
+            return action
+    return 0
+
+
+@helper
+def _key_of(observation: np.ndarray, rules: Rules) -> Any:
+    key = np.uint64(0)
+    for index in range(len(observation)):
+        key = draw(key, taran.read_kind(observation, index, rules))
+    return key
+
+
+@helper
+def _leaders(alive: int, totals: np.ndarray, count: int) -> int:
+    """The best `count` of a set of actions, both as bits."""
+    leaders = 0
+    for _ in range(count):
+        best = -1
+        for action in range(ACTIONS):
+            if (alive & ~leaders) >> action & 1 and (best < 0 or totals[action] > totals[best]):
+                best = action
+        if best >= 0:
+            leaders |= 1 << best
+    return leaders
+
+
+@helper
+def _sample_deal(
+    key: Any, count: int, reserves: np.ndarray, cumulative: np.ndarray, rules: Rules, space: RolloutSpace
+) -> None:
+    """Share the hidden cards between the opponent's hand and the stock, and draw the lots to come."""
+    game = space.games[0]
+    hidden = space.hidden
+    loose = count
+    if len(reserves):
+        point = draw_uniform(key, OPPONENT_DRAW) * cumulative[-1]
+        index = 0
+        while index + 1 < len(reserves) and cumulative[index] <= point:
+            index += 1
+        for slot in range(PLAY):  # its cards go to the end, where the hand is taken from
+            for place in range(loose):
+                if hidden[place] == taran.in_slot(reserves[index], slot):
+                    loose -= 1
+                    hidden[place], hidden[loose] = hidden[loose], hidden[place]
+                    break
+    shuffle(hidden, loose, key)
+    held = PLAY if taran.plays_on_table(game, rules) else HAND
+    hand = 0
+    stock = max(count - held, 0)
+    for slot in range(held):
+        hand = taran.with_card(hand, slot, hidden[stock + slot])
+    game.hands[1] = taran.cards_of(hand, rules)
+    for index in range(stock):
+        game.deck[rules.ranks * rules.suits - 1 - index] = taran.cards_of(hidden[index], rules)
+    for trick in range(taran.current_trick(game, rules) + 1, rules.tricks):
+        game.attackers[trick] = draw_below(key, FIRST_LOT_DRAW + trick, 2)
+
+
+@helper
+def _play_out(action: int, habits: tuple[int, int], rules: Rules, space: RolloutSpace) -> float:
+    """Seat 0's reward on the sampled deal. Each side sees only its own hand, until the ending."""
+    game = taran.branch(space.games, space.raw)
+    while True:
+        taran.move(game, action, rules)
+        if game.end:
+            return 1.0 * game.rewards[0]
+        if rules.tricks - taran.current_trick(game, rules) <= 2:
+            return _solve_ending(game, rules, space.counting.strengths)
+        action = _scripted_move(game, habits, rules, space.counting)
+
+
+@inlined
+def _scripted_move(game: State, habits: tuple[int, int], rules: Rules, space: CountingSpace) -> Any:
+    seat = game.player
+    defending = taran.plays_on_table(game, rules)
+    hand = taran.kinds_of(game.hands[seat], rules)
+    attack = taran.laid_strength(game, 1 - seat, taran.current_trick(game, rules), rules) if defending else 0
+    if seat == 1 and habits != COUNTING:
+        return as_int(by_habit(hand, attack, habits[_DEFENDING] if defending else habits[_ATTACKING], rules))
+    for rank in range(1, rules.ranks + 1):
+        space.unseen[rank] = rules.suits - taran.cards_in(game.shown[rank - 1])
+    for slot in range(HAND):
+        space.unseen[taran.rank_in(hand, slot)] -= 1
+    weigh_plays(hand, attack, game.tricks[1 - seat], rules, space)
+    return best_offered(hand, space.worth)
+
+
+@inlined
+def _solve_ending(game: State, rules: Rules, scratch: np.ndarray) -> float:
+    seat = game.player
+    hand = taran.kinds_of(game.hands[seat], rules)
+    lead = as_int(game.tricks[seat]) - as_int(game.tricks[1 - seat])
+    value = ending_value(hand, taran.kinds_of(game.hands[1 - seat], rules), lead, rules, scratch)
+    return -value if seat else value

@@ -1,0 +1,32 @@
+"""From a spec to an agent, and what tells one agent from another."""
+
+from taran_rl.agents._specs.agent import Agent
+from taran_rl.agents._specs.built_ins import baselines_for, champion_game, pinned_name
+from taran_rl.agents._specs.identity import agent_hash
+from taran_rl.agents._specs.loading import load, load_for
+from taran_rl.agents._specs.models import from_sb3, from_torch
+from taran_rl.agents._specs.opponents import Opponent, seat_against, weighted
+from taran_rl.agents._specs.spec import LEAGUE, SELF, ParsedSpec, Spec, SpecKind, parse_spec, spec_of_path, spec_text
+
+__all__ = [
+    "LEAGUE",
+    "SELF",
+    "Agent",
+    "Opponent",
+    "ParsedSpec",
+    "Spec",
+    "SpecKind",
+    "agent_hash",
+    "baselines_for",
+    "champion_game",
+    "from_sb3",
+    "from_torch",
+    "load",
+    "load_for",
+    "parse_spec",
+    "pinned_name",
+    "seat_against",
+    "spec_of_path",
+    "spec_text",
+    "weighted",
+]

@@ -1,0 +1,52 @@
+"""The built-in agents, by name."""
+
+import re
+from pathlib import Path
+
+from taran_rl._common.errors import InputError
+from taran_rl.agents._checkpoints import Checkpoint
+from taran_rl.agents._scripted import BASELINES, DEFAULT_SEARCH_DEALS, Baseline, Counter, Search, Uniform
+from taran_rl.agents._specs.stored import stored_policy
+from taran_rl.envs._core import Game, Policy, make_game
+from taran_rl.envs._taran import Taran, as_taran
+
+CHAMPIONS = ("champion-v1",)  # oldest first; each stays for good
+BUILT_IN = (*BASELINES, "counter", "search", "champion", *CHAMPIONS)
+_CHAMPIONS_FOLDER = Path(__file__).parents[1] / "champions"
+_CHAMPION_GAMES = ("taran", "mini")
+_SEARCH_WITH_EFFORT = re.compile(r"search-([0-9]{1,9})")
+
+
+def is_built_in(name: str) -> bool:
+    return name in BUILT_IN or bool(_SEARCH_WITH_EFFORT.fullmatch(name))
+
+
+def pinned_name(name: str) -> str:
+    """A name that will mean the same agent in every release."""
+    return {"champion": CHAMPIONS[-1], f"search-{DEFAULT_SEARCH_DEALS}": "search"}.get(name, name)
+
+
+def baselines_for(game: Game) -> tuple[str, ...]:
+    """Those that can play it."""
+    return BASELINES if isinstance(game, Taran) or not game.traits.has_decisions else ("random",)
+
+
+def built_in(name: str, game: Game) -> Policy:
+    if name == "random" or not game.traits.has_decisions:  # in War, every one of them just flips
+        return Uniform()
+    game = as_taran(game, f"the agent {name}")
+    if name in BASELINES:
+        return Baseline(game, name)
+    if name == "counter":
+        return Counter(game)
+    if name.startswith("search"):
+        return Search(game, int(name.partition("-")[2] or DEFAULT_SEARCH_DEALS))
+    if not (known := champion_game(game)):
+        raise InputError(
+            f"{name} knows only taran and mini under their default rules, not {game}; use search, or train an agent"
+        )
+    return stored_policy(Checkpoint(_CHAMPIONS_FOLDER / pinned_name(name) / known), game)
+
+
+def champion_game(game: Game) -> str | None:
+    return next((name for name in _CHAMPION_GAMES if make_game(name).same_rules(game)), None)

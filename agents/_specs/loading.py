@@ -1,0 +1,65 @@
+"""From a spec to an agent."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+from taran_rl._common.errors import InputError, shown
+from taran_rl._common.files import reading
+from taran_rl.agents._checkpoints import TARGET, Checkpoint
+from taran_rl.agents._plugins import Guarded, Plugin
+from taran_rl.agents._solver import LocalResponse
+from taran_rl.agents._specs.agent import Agent, Greedy
+from taran_rl.agents._specs.built_ins import built_in, is_built_in
+from taran_rl.agents._specs.spec import ParsedSpec, Spec, SpecKind, parse_spec
+from taran_rl.agents._specs.stored import stored_policy
+from taran_rl.envs._core import Game, Policy, make_game, name_of
+from taran_rl.envs._taran import as_taran
+
+
+def load(spec: Spec, game: str = "taran", **rules: Any) -> Policy:
+    """The agent that `spec` names, for a game and its rules.
+
+    A spec is a built-in name, a checkpoint or run folder, "file.py:name" or "module:name", with
+    "@greedy" after it for the likeliest action; or a policy itself.
+    """
+    return load_for(spec, make_game(game, rules))
+
+
+def load_for(spec: Spec, game: Game) -> Agent:
+    if isinstance(spec, Agent):
+        return spec.for_game(game)
+    if callable(spec):
+        return Agent(name_of(spec), game, functools.partial(Guarded, name_of(spec), policy=spec))
+    if not isinstance(spec, str | os.PathLike):
+        raise InputError(f"an agent is a spec or a callable, not {shown(spec)}")
+    parsed = parse_spec(spec)
+    make = _maker(parsed)
+    if parsed.is_greedy:
+        make = functools.partial(Greedy, Agent(parsed.base, game, make))
+    return Agent(str(parsed), game, make, parsed)
+
+
+def _maker(spec: ParsedSpec) -> Callable[[Game], Policy]:
+    if spec.kind is SpecKind.BUILT_IN:
+        return functools.partial(built_in, spec.base)
+    if spec.kind is SpecKind.CHECKPOINT:
+        return functools.partial(_from_checkpoint, Checkpoint(spec.path))
+    return Plugin(spec.plugin).policy_for
+
+
+def _from_checkpoint(checkpoint: Checkpoint, game: Game) -> Policy:
+    if checkpoint.kind != "local-response" or not game.traits.has_decisions:
+        return stored_policy(checkpoint, game)
+    with reading(checkpoint.description):
+        checkpoint.require_fit(game)
+        settings = checkpoint.network
+        if checkpoint.target:
+            target = Agent(TARGET, game, functools.partial(_from_checkpoint, checkpoint.target))
+        elif is_built_in(settings["built_in"]):  # any other spec could run code
+            target = load_for(settings["built_in"], game)
+        else:
+            raise InputError(f"{shown(settings['built_in'])} is not a built-in agent")
+        played = as_taran(game, "a local response")
+        return LocalResponse(Greedy(target, game) if settings["greedy"] else target, played, settings["deals"])

@@ -1,0 +1,85 @@
+"""Specs: the text by which users name an agent, and the value that it is parsed into."""
+
+import dataclasses
+import enum
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from taran_rl._common.errors import InputError, shown, unknown
+from taran_rl._common.files import StrPath, user_path
+from taran_rl.agents._plugins import PluginName, located
+from taran_rl.agents._specs.built_ins import BUILT_IN, is_built_in, pinned_name
+from taran_rl.envs._core import Policy
+
+Spec = str | os.PathLike[str] | Policy
+
+GREEDY = "@greedy"
+SELF, LEAGUE = "self", "league"  # opponents that training supplies
+
+
+class SpecKind(enum.Enum):
+    BUILT_IN = enum.auto()
+    CHECKPOINT = enum.auto()
+    PLUGIN = enum.auto()
+
+
+@dataclass(frozen=True)
+class ParsedSpec:
+    kind: SpecKind
+    base: str  # without the suffix
+    suffix: str  # "@greedy", or nothing
+
+    def __str__(self) -> str:
+        return self.base + self.suffix
+
+    @property
+    def is_greedy(self) -> bool:
+        return bool(self.suffix)
+
+    @property
+    def path(self) -> Path:
+        """Of a checkpoint, on this machine."""
+        return user_path(located(self.base))
+
+    @property
+    def plugin(self) -> PluginName:
+        return PluginName.parse(self.base)
+
+    def pinned(self) -> "ParsedSpec":
+        """A spec that will mean the same agent in every release."""
+        return dataclasses.replace(self, base=pinned_name(self.base))
+
+
+def parse_spec(given: StrPath) -> ParsedSpec:
+    text = base = spec_text(given)
+    while base.endswith(GREEDY):
+        base = base.removesuffix(GREEDY)
+    return ParsedSpec(_kind_of(base), base, text.removeprefix(base))
+
+
+def _kind_of(base: str) -> SpecKind:
+    if is_built_in(base):
+        return SpecKind.BUILT_IN
+    if base and os.path.exists(os.path.expanduser(located(base))) and not base.endswith(".py"):
+        return SpecKind.CHECKPOINT
+    if ":" in base:
+        return SpecKind.PLUGIN
+    if base.endswith(".py"):
+        raise InputError(f"name the agent in the file too, as in {shown(base + ':agent')}")
+    others = "or a run folder, a checkpoint, file.py:name or module:name, each with an optional @greedy"
+    raise InputError(f"{unknown('agent', base, BUILT_IN)}; {others}")
+
+
+def spec_text(spec: StrPath) -> str:
+    """A path object is never a built-in name."""
+    return spec if isinstance(spec, str) else spec_of_path(spec)
+
+
+def spec_of_path(path: StrPath) -> str:
+    """The path as text that cannot be taken for another kind of spec."""
+    text = os.fspath(path)
+    if text.endswith((GREEDY, ".py")) and user_path(text).is_dir():
+        return text + os.sep
+    is_name = is_built_in(text.removesuffix(GREEDY)) or text in (SELF, LEAGUE)
+    return os.path.join(os.curdir, text) if is_name else text

@@ -1,0 +1,26 @@
+"""The policies that checkpoints hold."""
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.files import reading
+from taran_rl.agents._checkpoints import NETWORK_KINDS, Checkpoint, Network
+from taran_rl.agents._scripted import Uniform
+from taran_rl.agents._solver import TabularAgent
+from taran_rl.envs._core import Game, Policy
+from taran_rl.envs._taran import as_taran
+
+
+def stored_policy(checkpoint: Checkpoint, game: Game) -> Policy:
+    """For every kind but a local response, which needs its target loaded."""
+    with reading(checkpoint.description):
+        checkpoint.require_fit(game)
+        if checkpoint.kind in NETWORK_KINDS:
+            network = Network(**checkpoint.network)
+            from taran_rl.agents._neural import network_agent  # imports torch
+
+            return network_agent(network, game, checkpoint.arrays)
+        if checkpoint.kind == "uniform" or not game.traits.has_decisions:
+            return Uniform()
+        made_for = checkpoint.made_for
+        if any(made_for.options[key] != game.options[key] for key in game.options.keys() - {"finish"}):
+            raise InputError(f"{checkpoint.description} is a table for {made_for}, and cannot play {game}")
+        return TabularAgent(as_taran(game, "a solved table"), checkpoint.arrays, bool(checkpoint.network["by_history"]))

@@ -1,0 +1,21 @@
+"""A file for each command: its docstring is the help, and it has `add_arguments` and `run`."""
+
+from taran_rl.cli._commands import (
+    benchmark,
+    compare,
+    control,
+    experiment,
+    exploit,
+    match,
+    play,
+    replay,
+    solve,
+    tournament,
+    train,
+)
+
+# In the order of the help.
+_MODULES = (train, match, tournament, control, replay, solve, exploit, benchmark, compare, experiment, play)
+COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
+
+__all__ = ["COMMANDS"]

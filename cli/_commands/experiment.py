@@ -1,0 +1,45 @@
+"""train a grid of settings on many seeds, and aggregate the results"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from taran_rl.cli._arguments import add_workers, given, parse_rules, refuse
+from taran_rl.cli._output import Outcome, columns
+
+SEED_HELP = "not for this command: the file lists its seeds"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="F.toml", help="the experiment file")
+    parser.add_argument("--out", required=True, metavar="DIR", help="finished cells in it are never run again")
+    add_workers(parser, "one a core", dask=True)
+
+
+def run(options: argparse.Namespace) -> Outcome:
+    refuse(options, "an experiment file lists its own seeds", "seed")
+    from taran_rl.train import experiment
+
+    chosen: dict[str, Any] = given(options, "workers", "scheduler", "game") | (
+        {"rules": parse_rules(options)} if options.rule else {}
+    )
+    result = experiment(options.file, options.out, progress=not options.quiet, **chosen)
+    lines = []
+    if result["settings"]:
+        from taran_rl.train._experiments import table_rows
+
+        lines += ["Interquartile means over seeds, with 95% intervals", *columns(table_rows(result))]
+    for setting in result["settings"]:
+        if "gain_on_placebo" in setting:
+            verdict = (
+                "shows a gain, so something is wrong" if setting["gain_on_placebo"] else "shows no gain, as it must"
+            )
+            lines.append(f"On War, {setting['setting']} {verdict}.")
+    for cell in result["failed"]:
+        where = Path(options.out, cell["folder"], "error.txt")
+        lines.append(f"FAILED {cell['setting']}, seed {cell['seed']}: {cell['error']} (see {where})")
+    finished = result["cells"] - len(result["failed"])
+    lines.append(
+        f"{finished} of {result['cells']} cells are finished, {result['reused']} of them earlier. See {options.out}"
+    )
+    return Outcome(result, lines, int(bool(result["failed"])))

@@ -1,0 +1,65 @@
+"""play two agents, and say which is better and how sure that is"""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from taran_rl.cli._arguments import SPEC_HELP, add_workers, given, setting
+from taran_rl.cli._output import Outcome, columns, with_interval
+
+if TYPE_CHECKING:
+    from taran_rl.eval import MatchResult, Score
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", metavar="A", help=SPEC_HELP)
+    parser.add_argument("second", metavar="B", help="the other agent")
+    parser.add_argument("--games", type=int, help="default: 10,000; when stopping early, the limit (1,000,000)")
+    parser.add_argument("--unpaired", action="store_true", help="play each deal once, not once from each seat")
+    parser.add_argument("--until-significant", action="store_true", help="stop once the interval leaves out par")
+    parser.add_argument("--precision", type=float, metavar="X", help="stop once the interval is within ±X")
+    parser.add_argument("--record", metavar="F", help="write the games to a new JSON Lines file")
+    add_workers(parser)
+
+
+def run(options: argparse.Namespace) -> Outcome:
+    from taran_rl.eval import match
+
+    chosen = given(options, "games", "until_significant", "precision", "record", "workers")
+    result = match(options.first, options.second, paired=not options.unpaired, **chosen, **setting(options))
+    return Outcome(result.to_dict(), _describe(result, options.until_significant or options.precision is not None))
+
+
+def _describe(result: "MatchResult", could_stop: bool) -> list[str]:
+    (first, second), (low, high) = result.agents, result.interval
+    par = result.par
+    verdict = f"{first if low > par else second} is better" if low > par or high < par else "no difference shown"
+    # An end that leaves out par must not be rounded onto it.
+    digits = next((n for n in range(3, 9) if round(par, n) not in (round(low, n), round(high, n))), 3)
+    parts: dict[str, Score] = {"all": result}
+    parts |= {f"as {seat}": part for seat, part in result.by_seat.items()}
+    parts |= {f"as first {role}": part for role, part in result.by_role.items()}
+    rows = [
+        (
+            name,
+            with_interval(part.score, part.interval, digits),
+            *(f"{n:,}" for n in (part.games, part.wins, part.draws, part.losses)),
+        )
+        for name, part in parts.items()
+    ]
+    score = with_interval(result.score, result.interval, digits)
+    lines = [
+        f"{first} scores {score} against {second} at {result.game}: {verdict}.",
+        *columns([("", "score [95% interval]", "games", "wins", "draws", "losses"), *rows]),
+    ]
+    if result.tricks:
+        lines.append(f"Tricks a game: {result.tricks[0]:.2f} to {result.tricks[1]:.2f}.")
+    if result.games_saved is None:
+        lines.append("Every pair of games scored the same: pairing removed all the luck.")
+    elif result.paired:
+        lines.append(
+            f"Pairing {'saved' if result.games_saved >= 0 else 'cost'} about {abs(result.games_saved):,} games."
+        )
+    if could_stop:
+        reached = {"games": "the limit on games, before its goal", "precision": "its precision"}
+        lines.append(f"Stopped at {reached.get(result.stopped, 'a significant result')}.")
+    return lines

@@ -1,0 +1,35 @@
+"""check recorded games against the rules, and show one move by move"""
+
+import argparse
+import dataclasses
+
+from taran_rl._common.errors import InputError
+from taran_rl.cli._arguments import parse_rules
+from taran_rl.cli._output import Outcome
+
+SEED_HELP = "changes nothing: a record holds its deals"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a record from `taran match --record`, or from the table")
+    parser.add_argument("--show", type=int, default=1, metavar="N", help="which game to show, from 1 (the default)")
+
+
+def run(options: argparse.Namespace) -> Outcome:
+    from taran_rl.eval import read_records
+    from taran_rl.eval._matches import game_of, tell
+
+    count = 0
+    chosen = None
+    wanted = parse_rules(options) | ({"game": options.game} if options.game else {})
+    for count, record in enumerate(read_records(options.file), start=1):
+        if not wanted.items() <= {"game": record.game, **game_of(record).options}.items():
+            asked = ", ".join(f"{key}={value}" for key, value in wanted.items())
+            raise InputError(f"game {count} of {options.file} is {game_of(record)}, which does not have {asked}")
+        if count == options.show:
+            chosen = record
+    if chosen is None:
+        raise InputError(f"--show must be from 1 to {count}, the number of games in {options.file}")
+    moves = tell(chosen)
+    document = {"games": count, "shown": options.show, "record": dataclasses.asdict(chosen), "moves": moves}
+    return Outcome(document, [f"All {count:,} games follow the rules. Game {options.show}:", *moves])

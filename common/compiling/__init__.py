@@ -1,0 +1,6 @@
+"""Compiling with Numba: the decorators, and short vectors for kernels."""
+
+from taran_rl._common.compiling import lanes
+from taran_rl._common.compiling.decorators import allocating, as_int, helper, inlined, kernel
+
+__all__ = ["allocating", "as_int", "helper", "inlined", "kernel", "lanes"]

@@ -1,0 +1,115 @@
+"""The PettingZoo turn-based view."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from taran_rl._common.compiling import kernel
+from taran_rl._common.errors import unknown
+from taran_rl.envs._adapters.batch import deal_in, fresh_states
+from taran_rl.envs._adapters.rendering import check_render_mode, render, render_metadata
+from taran_rl.envs._core import GAMES, check_on_illegal, make_game
+
+_ROW = np.zeros(1, np.int64)
+
+
+class CardsAEC(AECEnv):
+    """One game, with every seat. It checks its own calls, so it needs none of PettingZoo's slow wrappers."""
+
+    def __init__(
+        self, game: str, render_mode: str | None = None, on_illegal: str = "forfeit", reveal: bool = False, **rules: Any
+    ) -> None:
+        super().__init__()
+        self._game = make_game(game, rules)
+        self._on_illegal = check_on_illegal(on_illegal)
+        self._reveal = reveal
+        self._names = names = self._game.seat_names
+        self._seats = np.arange(len(names), dtype=np.int8)
+        self._seat_of = {name: self._seats[seat : seat + 1] for seat, name in enumerate(names)}
+        self._row_for_each_seat = _ROW.repeat(len(names))
+        self.render_mode = check_render_mode(render_mode)
+        self.metadata = render_metadata() | {"name": GAMES[game].env_id, "is_parallelizable": False}
+        self.possible_agents = list(names)
+        self.agents: list[str] = []
+        self.action_spaces = {agent: spaces.Discrete(self._game.actions) for agent in names}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=self._game.observation_space(), action_mask=spaces.Box(0, 1, (self._game.actions,), np.int8)
+            )
+            for agent in names
+        }
+        any_state = self._game.full_state(self._game.start(np.zeros(1, np.uint64)))
+        self.state_space = spaces.Box(0.0, 1.0, any_state.shape, np.float32)
+        self._states: np.ndarray | None = None
+        self._action = np.zeros(1, np.int64)
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._states = fresh_states(self._game, self._states, 1, seed, deal_in(self._game, options))
+        self.agents = list(self._names)
+        self.rewards = dict.fromkeys(self._names, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self._names, 0.0)
+        self.terminations = dict.fromkeys(self._names, False)
+        self.truncations = dict.fromkeys(self._names, False)
+        self._after_move(self._states)
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        if agent not in self._seat_of:
+            raise unknown("agent", agent, self._names)
+        observations, masks = self._game.observe(self._dealt(), _ROW, self._seat_of[agent])
+        return {"observation": observations[0], "action_mask": masks[0]}
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise RuntimeError("no game is in progress: call reset() before step()")
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        states = self._dealt()
+        self._action[0] = self._game.check_action(action)
+        self._game.step(states, _ROW, self._action, self._on_illegal)
+        self._after_move(states)
+
+    def _after_move(self, states: np.ndarray) -> None:
+        player, end = _status(states)
+        names = self._names
+        keys = self._game.info_keys
+        infos = self._game.infos(states, self._row_for_each_seat, self._seats).tolist()
+        self.infos = {}
+        for seat, name in enumerate(names):
+            self.infos[name] = dict(zip(keys, infos[seat]))  # noqa: B905 (hot path)
+        self.agent_selection = names[player]
+        if end:
+            self.rewards = dict(zip(names, states["rewards"][0].tolist()))  # noqa: B905 (a record may have spare seats)
+            self._cumulative_rewards = dict(self.rewards)
+            self.terminations = dict.fromkeys(names, True)
+        if self.render_mode == "human":
+            self.render()
+
+    def state(self) -> np.ndarray:
+        return self._game.full_state(self._dealt())
+
+    def render(self) -> str | np.ndarray | None:
+        """The table as the selected agent sees it; with `reveal`, every hand."""
+        state = self._dealt()[0]
+        return render(self._game.scene(state, self._names.index(self.agent_selection), self._reveal), self.render_mode)
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+    def _dealt(self) -> np.ndarray:
+        if self._states is None:
+            raise RuntimeError("no game has been dealt: call reset() first")
+        return self._states
+
+
+@kernel
+def _status(games: np.ndarray) -> tuple[int, int]:
+    return games[0].player, games[0].end

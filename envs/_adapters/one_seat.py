@@ -1,0 +1,163 @@
+"""Games with one learner, in which the other seats play themselves: the core of every single-agent view."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from taran_rl._common.errors import check_int
+from taran_rl.envs._adapters.batch import MAX_SIZE, fresh_states
+from taran_rl.envs._core import (
+    FIRST_FURTHER_OPPONENT_DRAW,
+    OPPONENT_DRAW,
+    Deal,
+    Game,
+    Policy,
+    Scene,
+    check_on_illegal,
+    choose,
+    drawn_seats,
+    uniforms,
+)
+
+
+class Outcome(NamedTuple):
+    rewards: np.ndarray  # [N] float32, the learner's
+    finished: np.ndarray  # [N] bool
+    # Of the finished games only, as they ended:
+    final_facing: np.ndarray
+    final_observations: np.ndarray
+    final_infos: np.ndarray
+
+
+class OneSeat:
+    """Between calls, every unfinished game waits for the learner.
+
+    Each game draws the learner's seat, and for each other seat one of `opponents` by `weights`.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        size: int,
+        opponents: Sequence[Policy],
+        weights: Sequence[float] | None = None,
+        on_illegal: str = "forfeit",
+    ) -> None:
+        self.game = game
+        self.on_illegal = check_on_illegal(on_illegal)
+        self.size = check_int("the number of envs", size, 1, MAX_SIZE)
+        self.opponents = list(opponents)
+        self.weights = np.ones(len(opponents)) if weights is None else np.array(weights, float)
+        self.info_keys = (*game.info_keys, "seat")
+        self.rows = np.arange(self.size)
+        self.seats = np.zeros(self.size, np.int8)
+        # Which of `opponents` sits one place after the learner, two places after, and so on.
+        self.facing = np.zeros((self.size, game.traits.seats - 1), np.int64)
+        self._states: np.ndarray | None = None
+        self._mid_reply = False
+
+    @property
+    def states(self) -> np.ndarray:
+        if self._states is None:
+            raise RuntimeError("no game has been dealt: call reset() first")
+        return self._states
+
+    def reset(self, seed: int | None, deals: Sequence[Deal] = (), seats: Sequence[Any] = (None,)) -> None:
+        """`deals` are for the first games. `seats` has one for all games, or one each; None is drawn."""
+        fixed = np.array(
+            [-1 if seat is None else check_int("seat", seat, 0, self.game.traits.seats - 1) for seat in seats]
+        )
+        self._states = fresh_states(self.game, self._states, self.size, seed, deals)
+        self._take_seats(self.rows)
+        self.seats[:] = np.where(fixed < 0, self.seats, fixed)
+        self._mid_reply = False
+        while self._reply_once():
+            pass
+
+    def restore(self, states: np.ndarray, seats: np.ndarray, facing: np.ndarray) -> None:
+        self._states = states
+        self.seats[:] = seats
+        self.facing[:] = facing.reshape(self.facing.shape)
+
+    def observe(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.game.observe(self.states, self.rows, self.seats)
+
+    def scene(self, row: int, reveal: bool) -> Scene:
+        return self.game.scene(self.states[row], int(self.seats[row]), reveal)
+
+    def infos(self, rows: np.ndarray) -> np.ndarray:
+        """[len(rows), len(info_keys)]"""
+        return np.column_stack([self.game.infos(self.states, rows, self.seats[rows]), self.seats[rows]])
+
+    def step(self, actions: np.ndarray, autoreset: bool) -> Outcome:
+        """Play the learner's checked `actions`, and the replies.
+
+        A finished game is dealt anew at once with `autoreset`, and else in place of its next step.
+        """
+        states = self.states
+        if self._mid_reply:  # the learner's action would be played from an opponent's hand
+            raise RuntimeError("the opponent's last move failed or was interrupted: call reset() before step()")
+        held = states["end"] != 0
+        self.game.step(states, self.rows, actions, self.on_illegal)
+        self._reply_once()
+        # New games are dealt between the replies, so that their openings share the calls to each opponent.
+        outcome = self._outcome((states["end"] != 0) & ~held)
+        self._deal(outcome.finished if autoreset else held)
+        while self._reply_once():
+            finished = states["end"] != 0
+            if not autoreset:
+                finished &= ~outcome.finished
+            if finished.any():
+                outcome = _joined(outcome, self._outcome(finished))
+                if autoreset:
+                    self._deal(finished)
+        return outcome
+
+    def _outcome(self, finished: np.ndarray) -> Outcome:
+        ended = finished.nonzero()[0]
+        seats = self.seats[ended]
+        rewards = np.zeros(self.size, np.float32)
+        rewards[ended] = self.states["rewards"][ended, seats]
+        observations, _ = self.game.observe(self.states, ended, seats)
+        return Outcome(rewards, finished, self.facing[ended], observations, self.infos(ended))
+
+    def _deal(self, chosen: np.ndarray) -> None:
+        if len(rows := chosen.nonzero()[0]):
+            self.game.deal(self.states, rows)
+            self._take_seats(rows)
+
+    def _take_seats(self, rows: np.ndarray) -> None:
+        keys = self.states["key"][rows]
+        self.seats[rows] = drawn_seats(keys, self.game.traits.seats)
+        bounds = np.cumsum(self.weights)
+        for place in range(self.facing.shape[1]):
+            chances = uniforms(keys, FIRST_FURTHER_OPPONENT_DRAW + place if place else OPPONENT_DRAW)
+            self.facing[rows, place] = np.searchsorted(bounds[:-1], chances * bounds[-1], side="right")
+
+    def _reply_once(self) -> bool:
+        """One move, from one call to each opponent, wherever it is not the learner's turn."""
+        states = self.states
+        waiting = ((states["player"] != self.seats) & (states["end"] == 0)).nonzero()[0]
+        if not len(waiting):
+            return False
+        places_after = (states["player"][waiting] - self.seats[waiting]) % self.game.traits.seats
+        facing = self.facing[waiting, places_after - 1]
+        self._mid_reply = True
+        for index, opponent in enumerate(self.opponents):
+            if len(rows := waiting[facing == index]):
+                self.game.step(states, rows, choose(opponent, self.game, states, rows), "forfeit")
+        self._mid_reply = False
+        return True
+
+
+def _joined(first: Outcome, second: Outcome) -> Outcome:
+    """Two outcomes in which different games finished, as one."""
+    order = np.argsort(np.concatenate([first.finished.nonzero()[0], second.finished.nonzero()[0]]))
+    return Outcome(
+        first.rewards + second.rewards,
+        first.finished | second.finished,
+        np.concatenate([first.final_facing, second.final_facing])[order],
+        np.concatenate([first.final_observations, second.final_observations])[order],
+        np.concatenate([first.final_infos, second.final_infos])[order],
+    )

@@ -1,0 +1,33 @@
+"""Makes games known: to our own tools by name, and to PettingZoo and Gymnasium by id."""
+
+from typing import Any
+
+import gymnasium
+import pettingzoo
+
+from taran_rl.envs._core import GAMES, Entry, Game
+from taran_rl.envs._taran import Taran
+from taran_rl.envs._war import War
+
+
+def register_game(name: str, env_id: str, game_class: type[Game], **preset: Any) -> None:
+    """`preset` holds the options that the name stands for."""
+    GAMES[name] = Entry(env_id, game_class, preset)
+    pettingzoo.register("aec", env_id, "taran_rl.envs._adapters.aec:CardsAEC", kwargs={"game": name})
+    pettingzoo.register("parallel", env_id, "taran_rl.envs._adapters.parallel:CardsParallel", kwargs={"game": name})
+    gymnasium.register(
+        env_id,
+        # The factories live with the agents, since they turn `opponent=` into a policy. Saved specs hold these paths.
+        entry_point="taran_rl.agents._opponents:make_env",
+        vector_entry_point="taran_rl.agents._opponents:make_vector_env",
+        kwargs={"game": name},
+        # Gymnasium's default wrappers would hide action_masks(); the env checks its own calls.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
+def register_our_games() -> None:
+    register_game("taran", "taran_rl/taran-v0", Taran)
+    register_game("mini", "taran_rl/taran_mini-v0", Taran, ranks=3, suits=8)
+    register_game("war", "taran_rl/war-v0", War)

@@ -1,0 +1,37 @@
+"""Fixed deals, as users give them."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError, shown
+
+Deal = Mapping[str, Any]
+
+
+def check_deck(deck: Any, ranks: range, suits: int) -> list[tuple[int, int]]:
+    """A whole deck as (rank, suit) pairs, each card once."""
+    try:
+        cards = np.asarray(deck)
+    except ValueError:
+        cards = np.empty(0)
+    if cards.ndim != 2 or cards.shape[1] != 2 or cards.dtype.kind not in "iu":
+        raise InputError(f"a deck is a list of (rank, suit) pairs of whole numbers, not {shown(deck)}")
+    left = set(itertools.product(ranks, range(suits)))
+    pairs = [(rank, suit) for rank, suit in cards.tolist()]
+    for card in pairs:
+        if card[0] not in ranks or not 0 <= card[1] < suits:
+            raise InputError(
+                f"the deck has no card {card}: ranks run from {ranks[0]} to {ranks[-1]}, suits from 0 to {suits - 1}"
+            )
+        if card not in left:
+            missing = sorted(left - set(pairs))
+            raise InputError(
+                f"card {card} is repeated in the deck" + (f", and {missing[0]} is missing" if missing else "")
+            )
+        left.remove(card)
+    if left:
+        raise InputError(f"card {min(left)} is missing from the deck, which must hold all {len(ranks) * suits}")
+    return pairs

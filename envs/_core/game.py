@@ -1,0 +1,198 @@
+"""What the views need from a game. A game holds its options; the states are arrays that callers own."""
+
+import abc
+import itertools
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from taran_rl._common.errors import InputError, check_choice, check_keys, shown
+from taran_rl.envs._core.deals import Deal
+from taran_rl.envs._core.options import Option, Setup
+from taran_rl.envs._core.scene import Scene, seat_name
+from taran_rl.envs._core.traits import Traits
+
+MOVERS = np.empty(0, np.int8)  # as `seats`: the player to move, in each game
+ON_ILLEGAL = ("forfeit", "raise")
+
+
+def state_fields(seats: int) -> list[tuple[Any, ...]]:
+    """The fields with which every game's record begins."""
+    return [
+        ("key", "u8"),  # all that is random in the game is drawn from it
+        ("moves", "u2"),
+        ("player", "i1"),  # the seat to move
+        ("end", "u1"),  # 0 until the game is over, and then why
+        ("rewards", "f4", (seats,)),  # by seat, and 0 until the end
+    ]
+
+
+class Game(abc.ABC):
+    """States are records that begin with `state_fields`. Each seat moves at least once in a game.
+
+    Methods work on the `rows` (int64) of an array of states; `seats` (int8) and `actions` (int64)
+    have one entry a row.
+    """
+
+    family: ClassVar[str]  # games of one family differ only in their options
+    option_table: ClassVar[tuple[Option, ...]] = ()
+    info_keys: ClassVar[tuple[str, ...]]
+    deal_keys: ClassVar[tuple[str, ...]]
+    dtype: np.dtype
+    # How many leading columns of an observation the baselines read, if not all.
+    brief_size: int | None = None
+
+    def __init__(self, setup: Setup, traits: Traits, actions: int, sizes: Mapping[str, int]) -> None:
+        """`sizes` are those of the observation's slices, in order."""
+        self.name, self.options, self.stored_rules = setup
+        self.traits = traits
+        self.actions = actions
+        self.seat_names = tuple(map(seat_name, range(traits.seats)))
+        stops = itertools.accumulate(sizes.values())
+        self.slices = {key: slice(stop - sizes[key], stop) for key, stop in zip(sizes, stops, strict=True)}
+        self.observation_size = sum(sizes.values())
+
+    def __str__(self) -> str:
+        return f"{self.name} ({', '.join(f'{key}={value}' for key, value in self.stored_rules.items())})"
+
+    def describe(self) -> dict[str, Any]:
+        """The keys by which stored files name a game."""
+        return {"game": self.name, "rules": dict(self.stored_rules)}
+
+    def fits(self, other: "Game") -> bool:
+        """Whether an agent made for one game can read the other."""
+        shaping = (option.name for option in self.option_table if option.shapes_agents)
+        return self.family == other.family and all(self.options[key] == other.options[key] for key in shaping)
+
+    def same_rules(self, other: "Game") -> bool:
+        return self.family == other.family and self.options == other.options
+
+    def refusal(self, tool: str, reason: str) -> InputError:
+        """The error by which a tool says that it cannot handle this game."""
+        return InputError(f"{tool} cannot handle the game {self.name}: {reason}")
+
+    def observation_space(self) -> spaces.Box:
+        return spaces.Box(0.0, 1.0, (self.observation_size,), np.float32)
+
+    def start(self, keys: np.ndarray) -> np.ndarray:
+        """A new game for each key."""
+        states = np.zeros(len(keys), self.dtype)
+        states["key"] = keys
+        self.deal(states, np.arange(len(keys)), advance=False)
+        return states
+
+    def fix_deal(self, states: np.ndarray, row: int, deal: Deal) -> None:
+        """Restart a game from `deal`; what that leaves out stays as it was drawn."""
+        if not isinstance(deal, Mapping):
+            raise InputError(f"a deal is a dict with any of {', '.join(self.deal_keys)}, not {shown(deal)}")
+        check_keys("deal key", deal, self.deal_keys)
+        if deal:
+            self._set_deal(states[row], {**self.read_deal(states[row]), **deal})
+
+    def observe(
+        self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray = MOVERS, width: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Fresh observations [N, D] and masks [N, A]. A `width` of `brief_size` gives only the first columns."""
+        observations = np.empty((len(rows), width or self.observation_size), np.float32)
+        masks = np.empty((len(rows), self.actions), np.int8)
+        self._observe_into(states, rows, seats, observations, masks)
+        return observations, masks
+
+    def infos(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        """[N, len(info_keys)]"""
+        infos = np.empty((len(rows), len(self.info_keys)), np.int64)
+        self._infos_into(states, rows, seats, infos)
+        return infos
+
+    def check_action(self, action: Any) -> int:
+        if type(action) is not int:
+            array = np.asarray(action)
+            if array.shape != () or array.dtype.kind not in "iu":
+                raise self._outside_space(action)
+            action = int(array)
+        if not 0 <= action < self.actions:
+            raise self._outside_space(action)
+        return action
+
+    def check_actions(self, actions: Any, count: int) -> np.ndarray:
+        array = np.asarray(actions)
+        if array.shape != (count,) or array.dtype.kind not in "iu":
+            raise InputError(f"expected {count} integer actions, not {array.dtype} with shape {array.shape}")
+        checked = np.ascontiguousarray(array, np.int64)
+        if checked.view(np.uint64).max() >= self.actions:  # negative numbers wrap round to huge ones
+            raise self._outside_space(array[(array < 0) | (array >= self.actions)][0].item())
+        return checked
+
+    def _outside_space(self, action: Any) -> InputError:
+        return InputError(f"action {shown(action)} is outside the action space, 0 to {self.actions - 1}")
+
+    def step(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray, on_illegal: str = "raise") -> None:
+        """Make one move in each unfinished game. The actions must lie in the action space."""
+        if on_illegal == "raise" and (index := self._first_unlawful(states, rows, actions)) >= 0:
+            where = f" in game {rows[index]}" if len(states) > 1 else ""
+            raise InputError(f"action {actions[index]}{where} names an empty slot; the last trick takes action 0")
+        if self._move(states, rows, actions):
+            warnings.warn("an action named an empty slot and forfeited the game; follow the mask", stacklevel=3)
+
+    def _first_unlawful(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+        return -1
+
+    def rewards(self, states: np.ndarray) -> np.ndarray:
+        """[N, seats] float32, as a view of the states."""
+        return states["rewards"][..., : self.traits.seats]
+
+    def tricks(self, states: np.ndarray) -> np.ndarray:
+        """[N, sides], for a game that has tricks."""
+        raise self.refusal("counting tricks", "it has none")
+
+    def first_attackers(self, states: np.ndarray) -> np.ndarray:
+        """[N] seats, for a game that has tricks."""
+        raise self.refusal("finding the attacker", "it has no tricks")
+
+    def full_state(self, states: np.ndarray) -> np.ndarray:
+        """Everything about the first game, hidden cards too, in [0, 1]."""
+        seats = np.arange(self.traits.seats, dtype=np.int8)
+        observations, _ = self.observe(states, np.zeros(len(seats), np.int64), seats)
+        return np.concatenate([observations.ravel(), self._hidden(states[0])], dtype=np.float32)
+
+    def narrate(self, history: Sequence[Any], names: Sequence[str]) -> list[str]:
+        """A finished game in words, from its state before each move and after the last."""
+        raise self.refusal("replay", "it has no narration")
+
+    @abc.abstractmethod
+    def deal(self, states: np.ndarray, rows: np.ndarray, advance: bool = True) -> None:
+        """Deal from each game's key, after moving on to its next key if `advance`."""
+
+    @abc.abstractmethod
+    def read_deal(self, state: Any) -> dict[str, Any]:
+        """The deal of a game that has not begun, as `fix_deal` takes it."""
+
+    @abc.abstractmethod
+    def _observe_into(
+        self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, observations: np.ndarray, masks: np.ndarray
+    ) -> None: ...
+
+    @abc.abstractmethod
+    def scene(self, state: Any, seat: int, reveal: bool = False) -> Scene:
+        """What `seat` sees on the table; with `reveal`, the other hands too."""
+
+    @abc.abstractmethod
+    def _set_deal(self, state: Any, deal: Deal) -> None: ...
+
+    @abc.abstractmethod
+    def _move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+        """Returns the number of forfeits."""
+
+    @abc.abstractmethod
+    def _infos_into(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.ndarray) -> None: ...
+
+    @abc.abstractmethod
+    def _hidden(self, state: Any) -> np.ndarray:
+        """What no player sees, with a fixed length."""
+
+
+def check_on_illegal(on_illegal: Any) -> str:
+    return check_choice("on_illegal", on_illegal, ON_ILLEGAL)

@@ -1,0 +1,49 @@
+"""Rule options. Each game lists its own in one table, from which checks, stored files and the card table all work."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, shown
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    default: Any
+    # A range of whole numbers; or each choice, with the words in which a player is told of it.
+    values: range | Mapping[Any, str]
+    # Introduces those words, as in "Ties go to" "the attacker".
+    lead: str = ""
+    # Whether an agent made for one value cannot read the observations, or take the actions, of another.
+    shapes_agents: bool = False
+    # Leave this off for a new option. Files then omit it at its default, and so keep their hashes.
+    always_stored: bool = False
+
+    def check(self, given: Any) -> Any:
+        if isinstance(self.values, range):
+            return check_int(self.name, given, self.values[0], self.values[-1])
+        return check_choice(self.name, given, self.values)
+
+
+class Setup(NamedTuple):
+    """A game's name, and its checked options."""
+
+    name: str
+    options: dict[str, Any]
+    stored: dict[str, Any]  # those that files name; a missing one means its default
+
+
+def set_up(name: str, table: Sequence[Option], preset: Mapping[str, Any], rules: Any) -> Setup:
+    """The user's `rules` win over the `preset` of the game's name, and that over the table's defaults."""
+    if not isinstance(rules, Mapping):
+        raise InputError(f"rules must be a table of options, not {shown(rules)}")
+    check_keys(f"rule of {name}", rules, (option.name for option in table))
+    options: dict[str, Any] = {}
+    stored: dict[str, Any] = {}
+    for option in table:
+        usual = preset.get(option.name, option.default)
+        options[option.name] = value = option.check(rules.get(option.name, usual))
+        if option.always_stored or not value == usual == option.default:
+            stored[option.name] = value
+    return Setup(name, options, stored)

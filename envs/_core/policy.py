@@ -1,0 +1,163 @@
+"""The agent protocol, and the one place where an agent's answer is checked and sampled."""
+
+import abc
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from taran_rl._common.compiling import inlined, kernel
+from taran_rl._common.errors import InputError, shown
+from taran_rl.envs._core.game import Game
+from taran_rl.envs._core.randomness import FIRST_MOVE_DRAW, draw_uniform
+
+# (observations [N, D], masks [N, A]) -> probabilities [N, A]
+Policy = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+_SUM_TOLERANCE = 1e-3
+_SOUND, _NOT_FINITE, _NEGATIVE, _MASKED, _WRONG_SUM = range(5)
+_FAULTS = {
+    _NOT_FINITE: "NaN or infinity",
+    _NEGATIVE: "a negative probability",
+    _MASKED: "weight on a masked action",
+    _WRONG_SUM: "a row that does not sum to 1",
+}
+
+
+class Shortcut(NamedTuple):
+    """A quicker way to the same moves, with no probabilities to build and check."""
+
+    # From the policy's arguments to actions [N], or to a mask [N, A] of actions that are equally likely.
+    answer: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    is_brief: bool  # whether the game's `brief_size` first columns of the observations will do
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What a policy promises beyond the protocol. Users' functions promise nothing."""
+
+    shortcut: Shortcut | None = None
+    # It plays the last two tricks from the position alone, so an exact response asks about each ending once.
+    ending_ignores_history: bool = False
+
+
+class OwnPolicy(abc.ABC):
+    """A policy of this project's, whose capabilities are therefore trusted."""
+
+    @abc.abstractmethod
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray: ...
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return _NO_CAPABILITIES
+
+    def for_game(self, game: Game) -> "OwnPolicy":
+        """The same policy under other rules. Most are made anew by their `Agent`, and need not change."""
+        return self
+
+
+_NO_CAPABILITIES = Capabilities()
+
+
+def name_of(policy: Policy) -> str:
+    return str(getattr(policy, "spec", None) or getattr(policy, "__name__", type(policy).__name__))
+
+
+def capabilities_of(policy: Policy) -> Capabilities:
+    return policy.capabilities if isinstance(policy, OwnPolicy) else _NO_CAPABILITIES
+
+
+def ask(policy: Policy, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """The policy's probabilities, as float32 or float64, once they are known to be sound."""
+    answer = policy(observations, masks.copy())  # a policy may scribble on its arguments
+    try:
+        probabilities = np.asarray(answer)
+        if probabilities.dtype != np.float32:
+            probabilities = probabilities.astype(np.float64, casting="same_kind", copy=False)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"agent {name_of(policy)} returned {shown(answer)}, not an array of numbers: {error}"
+        ) from None
+    if probabilities.shape != masks.shape:
+        raise InputError(
+            f"agent {name_of(policy)} returned shape {probabilities.shape}; "
+            f"expected {masks.shape}, a row of probabilities for each observation"
+        )
+    probabilities = np.require(probabilities, requirements=("C", "W"))
+    row, fault = _find_fault(probabilities, masks)
+    if fault != _SOUND:
+        raise InputError(
+            f"agent {name_of(policy)} returned {_FAULTS[fault]}: {shown(probabilities[row].round(3).tolist())} "
+            f"where the mask offers {shown(masks[row].nonzero()[0].tolist())}"
+        )
+    return probabilities
+
+
+def choose(policy: Policy, game: Game, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """One action a row, for the player to move, sampled with the game's own key."""
+    shortcut = capabilities_of(policy).shortcut
+    width = game.brief_size if shortcut and shortcut.is_brief else None
+    observations, masks = game.observe(states, rows, width=width)
+    answer = shortcut.answer(observations, masks) if shortcut else ask(policy, observations, masks)
+    if answer.ndim == 1:
+        return answer
+    actions = np.empty(len(rows), np.int64)
+    if shortcut:
+        _sample_evenly(answer, states, rows, np.empty(game.actions + 1, np.int64), actions)
+    else:
+        _sample(answer, states, rows, actions)
+    return actions
+
+
+@kernel
+def _find_fault(probabilities: np.ndarray, masks: np.ndarray) -> tuple[int, int]:
+    for row in range(len(masks)):
+        total = 0.0
+        negative = False
+        masked = False
+        any_offered = False
+        for action in range(masks.shape[1]):
+            weight = probabilities[row, action]
+            total += weight
+            negative |= weight < 0
+            masked |= (weight > 0) & (masks[row, action] == 0)
+            any_offered |= masks[row, action] != 0
+        if not np.isfinite(total):
+            return row, _NOT_FINITE
+        if negative or masked:
+            return row, _NEGATIVE if negative else _MASKED
+        if any_offered and abs(total - 1) > _SUM_TOLERANCE:
+            return row, _WRONG_SUM
+    return -1, _SOUND
+
+
+@inlined
+def _move_draw(game: Any) -> Any:
+    return draw_uniform(game.key, FIRST_MOVE_DRAW + game.moves)
+
+
+@kernel
+def _sample_evenly(
+    masks: np.ndarray, games: np.ndarray, rows: np.ndarray, offered: np.ndarray, actions: np.ndarray
+) -> None:
+    """What `_sample` draws from equal weights. `offered` is scratch."""
+    for index, row in enumerate(rows):
+        count = np.uint64(0)
+        for action in range(masks.shape[1]):
+            offered[count] = action
+            count += np.uint64(masks[index, action])
+        actions[index] = offered[int(_move_draw(games[row]) * np.int64(count))]
+
+
+@kernel
+def _sample(probabilities: np.ndarray, games: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    for index, row in enumerate(rows):
+        left = _move_draw(games[row])
+        chosen = 0
+        for action in range(probabilities.shape[1]):
+            weight = probabilities[index, action]
+            # If rounding leaves a remainder, it falls to the last action with any weight.
+            chosen = action if (left >= 0) & (weight > 0) else chosen
+            left -= weight
+        actions[index] = chosen

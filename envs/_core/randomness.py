@@ -1,0 +1,100 @@
+"""Counter-based randomness.
+
+Each game carries a 64-bit key. Its shuffle, its lots and every move sampled in it are draws
+numbered from that key, so a game is the same in any batch, on any worker. The mixing function is
+SplitMix64 (Steele, Lea and Flood, 2014).
+"""
+
+import enum
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.compiling import inlined, kernel
+from taran_rl._common.errors import check_int
+
+# Which of a key's draws serves what. The shuffle takes 0 to 119.
+TRUMP_DRAW = 200
+SEAT_DRAW = 201
+OPPONENT_DRAW = 202
+NEXT_KEY_DRAW = 203
+FIRST_FURTHER_OPPONENT_DRAW = 210  # with more than two seats
+FIRST_LOT_DRAW = 300
+FIRST_MOVE_DRAW = 400
+
+
+class Stream(enum.IntEnum):
+    """Keeps uses of one seed apart: no agent is judged on the deals that it was trained on."""
+
+    ENVIRONMENT = 0
+    MATCH = 1
+    VALIDATION = 2
+    BENCHMARK = 3
+    EXPERIMENT = 4
+
+
+def check_env_seed(seed: Any) -> int | None:
+    """NumPy and Gymnasium make seeds of up to 128 bits."""
+    return None if seed is None else check_int("seed", seed, 0, 2**128 - 1)
+
+
+def game_keys(seed: int | None, count: int, stream: Stream = Stream.ENVIRONMENT, start: int = 0) -> np.ndarray:
+    """The keys of games `start` to `start + count` of a seed. No seed means fresh entropy."""
+    root = np.random.SeedSequence(check_env_seed(seed), spawn_key=(int(stream),)).generate_state(1, np.uint64)[0]
+    keys = np.empty(count, np.uint64)
+    _fill_keys(root, start, keys)
+    return keys
+
+
+def uniforms(keys: np.ndarray, number: int) -> np.ndarray:
+    """Draw `number` of each key, as a float in [0, 1)."""
+    out = np.empty(len(keys))
+    _fill_uniforms(np.ascontiguousarray(keys), number, out)
+    return out
+
+
+def next_keys(keys: np.ndarray) -> np.ndarray:
+    """The keys of the games that follow these, for a game that is dealt in Python."""
+    return np.array([draw(key, NEXT_KEY_DRAW) for key in keys], np.uint64)
+
+
+def drawn_seats(keys: np.ndarray, seats: int) -> np.ndarray:
+    """One of the first `seats` for each key, as int8."""
+    return (seats - 1 - np.floor(uniforms(keys, SEAT_DRAW) * seats)).astype(np.int8)
+
+
+@inlined
+def draw(key: Any, number: int) -> Any:
+    bits = np.uint64(key) + np.uint64(number + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def draw_below(key: Any, number: int, bound: int) -> Any:
+    return np.int64(draw(key, number) >> np.uint64(16)) * bound >> 48
+
+
+@inlined
+def draw_uniform(key: Any, number: int) -> Any:
+    return np.int64(draw(key, number) >> np.uint64(11)) * 2.0**-53
+
+
+@inlined
+def shuffle(cards: np.ndarray, count: int, key: Any) -> None:
+    for last in range(count - 1, 0, -1):
+        other = draw_below(key, last, last + 1)
+        cards[last], cards[other] = cards[other], cards[last]
+
+
+@kernel
+def _fill_keys(root: Any, start: int, keys: np.ndarray) -> None:
+    for index in range(len(keys)):
+        keys[index] = draw(root, start + index)
+
+
+@kernel
+def _fill_uniforms(keys: np.ndarray, number: int, out: np.ndarray) -> None:
+    for index in range(len(keys)):
+        out[index] = draw_uniform(keys[index], number)

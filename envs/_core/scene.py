@@ -1,0 +1,56 @@
+"""A table as one player sees it: what a game hands to the renderers."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+_SUIT_SIGNS = "♠♥♣♦★●▲■"
+
+
+class Face(NamedTuple):
+    """A card as it is shown."""
+
+    rank: str
+    suit: int
+    trump: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.rank}{suit_sign(self.suit)}{'*' if self.trump else ''}"
+
+
+class Row(NamedTuple):
+    label: str
+    cards: Sequence[Face | None]  # None lies face down
+    small: bool = False
+    room: int = 6  # the most cards that it can ever hold
+
+
+class Scene(NamedTuple):
+    lines: list[str]
+    rows: list[Row]
+
+
+def suit_sign(suit: int) -> str:
+    return _SUIT_SIGNS[suit] if suit < len(_SUIT_SIGNS) else f"s{suit}"
+
+
+def seat_name(seat: int) -> str:
+    return f"player_{seat}"
+
+
+def result_line(rewards: np.ndarray, names: Sequence[str]) -> str:
+    """Who won a finished game. Both arguments are by seat."""
+    if not rewards.any():
+        return "Drawn"
+    winners = [name for name, reward in zip(names, rewards, strict=True) if reward > 0]
+    return f"{winners[0]} wins" if len(winners) == 1 else f"{', '.join(winners[:-1])} and {winners[-1]} win"
+
+
+def spelt_faces(faces: Iterable[Face | None]) -> str:
+    return " ".join("##" if face is None else str(face) for face in faces)
+
+
+def scene_text(scene: Scene) -> str:
+    width = max((len(row.label) for row in scene.rows), default=0)
+    return "\n".join(scene.lines + [f"{row.label:<{width}}  {spelt_faces(row.cards) or '-'}" for row in scene.rows])

@@ -1,0 +1,39 @@
+"""What a game declares about itself. Tools ask for these, not for its class."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from taran_rl._common.compiling import kernel
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Seat `s` plays for side `s % sides`. The sides that win a game share the win equally."""
+
+    seats: int = 2
+    sides: int = 2
+    has_decisions: bool = True
+    plays_are_public: bool = True  # whether each move is seen as soon as it is made
+    has_tricks: bool = False
+
+    @property
+    def par(self) -> float:
+        """The score of a player who is as good as the others."""
+        return 1 / self.sides
+
+    @property
+    def points_a_win(self) -> int:
+        """So many that every share of a win is a whole number of points."""
+        return math.lcm(*range(1, self.sides + 1))
+
+    def scores(self, rewards: np.ndarray) -> np.ndarray:
+        """The shares of the win that these final rewards stand for. The inverse of `reward_for`."""
+        return (rewards * (self.sides - 1) + 1) / self.sides
+
+
+@kernel
+def reward_for(score: float, sides: int) -> float:
+    """+1 for a sole win, and 0 at par, so that a game's rewards sum to 0."""
+    return (sides * score - 1) / (sides - 1)

@@ -1,0 +1,101 @@
+"""Taran as a `Game`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError, check_int, shown
+from taran_rl.envs._core import Deal, Game, Scene, Setup, Traits, check_deck
+from taran_rl.envs._taran.cards import ACTIONS, kinds_of, make_card
+from taran_rl.envs._taran.narration import named_cards, narrate_taran, taran_scene
+from taran_rl.envs._taran.observation import BRIEF_SIZE, info_rows, observe_rows, slice_sizes
+from taran_rl.envs._taran.options import OPTIONS, rules_for
+from taran_rl.envs._taran.rules import begin, deal_rows, first_unlawful, step_rows
+from taran_rl.envs._taran.state import LOT, STATE, stock_after
+
+
+class Taran(Game):
+    family = "taran"
+    option_table = OPTIONS
+    info_keys = ("tricks", "opponent_tricks", "end")
+    deal_keys = ("deck", "trump", "attacker", "lots")
+    dtype = STATE
+    brief_size = BRIEF_SIZE
+
+    def __init__(self, setup: Setup) -> None:
+        self.rules = rules = rules_for(setup.options)
+        self._plain_rules = tuple(rules)
+        super().__init__(setup, Traits(rules.seats, rules.sides, has_tricks=True), ACTIONS, slice_sizes(rules))
+
+    def deal(self, states: np.ndarray, rows: np.ndarray, advance: bool = True) -> None:
+        deal_rows(states, rows, advance, self._plain_rules)
+
+    def read_deal(self, state: Any) -> dict[str, Any]:
+        attacker, *lots = state["attackers"][: self.rules.tricks].tolist()
+        deck = named_cards(state, state["deck"], self.rules)
+        deal = {"deck": deck, "trump": int(state["trump"]), "attacker": attacker}
+        return deal | ({"lots": lots} if self.rules.next_attacker == LOT else {})
+
+    def _set_deal(self, state: Any, deal: Deal) -> None:
+        rules = self.rules
+        deck = check_deck(deal["deck"], range(1, rules.ranks + 1), rules.suits)
+        trump = check_int("trump", deal["trump"], 0, rules.suits - 1)
+        attackers = [check_int("attacker", deal["attacker"], 0, rules.seats - 1)]
+        if "lots" in deal:
+            attackers += self._check_lots(deal["lots"])
+        places = [rules.suits - 1 if suit == trump else suit - (suit > trump) for suit in range(rules.suits)]
+        state["deck"][: len(deck)] = [make_card(rank, places[suit], rules) for rank, suit in deck]
+        state["trump"] = trump
+        state["attackers"][: len(attackers)] = attackers
+        begin(state, rules)
+
+    def _check_lots(self, lots: Any) -> list[int]:
+        if self.rules.next_attacker != LOT:
+            raise InputError('a deal may give "lots" only under next_attacker="lot"')
+        if not isinstance(lots, list | tuple | np.ndarray) or len(lots) >= self.rules.tricks:
+            raise InputError(f"lots must list at most {self.rules.tricks - 1} later attackers, not {shown(lots)}")
+        return [check_int("a lot", lot, 0, self.rules.seats - 1) for lot in lots]
+
+    def _first_unlawful(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+        return first_unlawful(states, rows, actions)
+
+    def _move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+        return step_rows(states, rows, actions, self._plain_rules)
+
+    def _observe_into(
+        self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, observations: np.ndarray, masks: np.ndarray
+    ) -> None:
+        observe_rows(states, rows, seats, self._plain_rules, observations, masks)
+
+    def _infos_into(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.ndarray) -> None:
+        info_rows(states, rows, seats, infos)
+
+    def tricks(self, states: np.ndarray) -> np.ndarray:
+        return states["tricks"]
+
+    def first_attackers(self, states: np.ndarray) -> np.ndarray:
+        return states["attackers"][:, 0]
+
+    def _hidden(self, state: Any) -> np.ndarray:
+        """The stock, top first, then zeros."""
+        rules = self.rules
+        cards = rules.ranks * rules.suits
+        left = stock_after(int(state["moves"]) // rules.seats, rules)
+        values = np.zeros(stock_after(0, rules))
+        for index, card in enumerate(state["deck"][cards - left : cards]):
+            values[index] = kinds_of(card, rules) / (2 * rules.ranks + 1)
+        return values
+
+    def scene(self, state: Any, seat: int, reveal: bool = False) -> Scene:
+        return taran_scene(state, seat, reveal, self.rules)
+
+    def narrate(self, history: Sequence[Any], names: Sequence[str]) -> list[str]:
+        return narrate_taran(history, names, self.rules)
+
+
+def as_taran(game: Game, tool: str) -> Taran:
+    """For a tool that knows Taran's cards: any other game is refused by name."""
+    if not isinstance(game, Taran):
+        raise game.refusal(tool, "it needs the hands and tricks of Taran")
+    return game

@@ -1,0 +1,289 @@
+"""The rules of Taran, in the order of the rule book. Every view, agent and solver plays by these.
+
+`strength_of_cards`, `beats`, `next_attacker` and `final_reward` have no branches, so that they also work on
+the lanes of all 20 plays at once. CONTRIBUTING.md says how to step through a rule.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.compiling import as_int, helper, inlined, kernel
+from taran_rl.envs._core import FIRST_LOT_DRAW, NEXT_KEY_DRAW, TRUMP_DRAW, draw, draw_below, reward_for, shuffle
+from taran_rl.envs._taran.cards import (
+    Hand,
+    Kind,
+    Kinds,
+    Strength,
+    in_slot,
+    is_full,
+    kept_by,
+    kinds_of,
+    laid_by,
+    make_card,
+    make_strength,
+    rank_in,
+    rank_of,
+    tally_of,
+    trump_rank_of,
+    with_card,
+)
+from taran_rl.envs._taran.state import (
+    ALTERNATE,
+    FORFEIT,
+    HAND,
+    LOT,
+    PLAY,
+    PLAYED_OUT,
+    WINNER,
+    Rules,
+    State,
+    seats_in,
+    sides_in,
+)
+
+# The deal
+
+
+@helper
+def deal(game: State, rules: Rules) -> None:
+    """Shuffle, pick the trump and draw the lots, all from the game's key."""
+    for rank in range(rules.ranks):
+        for place in range(rules.suits):
+            game.deck[rank * rules.suits + place] = make_card(rank + 1, place, rules)
+    shuffle(game.deck, rules.ranks * rules.suits, game.key)
+    game.trump = draw_below(game.key, TRUMP_DRAW, rules.suits)
+    for trick in range(rules.tricks):
+        game.attackers[trick] = draw_below(game.key, FIRST_LOT_DRAW + trick, seats_in(game, rules))
+    begin(game, rules)
+
+
+@kernel
+def begin(game: State, rules: Rules) -> None:
+    """Start a game whose deck, trump and lots are in place: six cards go to each seat in turn."""
+    game.moves = game.end = 0
+    game.player = game.attackers[0]
+    for seat in range(seats_in(game, rules)):
+        hand = 0
+        for slot in range(HAND):
+            hand = with_card(hand, slot, game.deck[HAND * seat + slot])
+        game.hands[seat] = hand
+        game.tricks[seat] = game.rewards[seat] = 0
+        for trick in range(rules.tricks):
+            game.plays[seat, trick] = 0
+    for rank in range(rules.ranks):
+        game.shown[rank] = 0
+
+
+# A trick
+
+
+@inlined
+def current_trick(game: State, rules: Rules) -> int:
+    return as_int(game.moves) // seats_in(game, rules)
+
+
+@inlined
+def plays_on_table(game: State, rules: Rules) -> int:
+    return as_int(game.moves) % seats_in(game, rules)
+
+
+@inlined
+def seat_after(seat: int, turns: int, seats: int) -> int:
+    """Who lays `turns` after `seat`, within one round of the table."""
+    return seat + turns - seats * (seat + turns >= seats)
+
+
+@inlined
+def is_lawful(game: State, action: int) -> bool:
+    """Any three cards may be laid. In the last trick, only action 0 names three."""
+    return (action == 0) | is_full(game.hands[np.uint8(game.player)])
+
+
+@inlined
+def move(game: State, action: int, rules: Rules) -> None:
+    """The player to move lays three cards and keeps the rest. Once everyone has, the trick is settled."""
+    seat = as_int(np.uint8(game.player))
+    trick = current_trick(game, rules)
+    play = game.plays[seat, trick] = laid_by(game.hands[seat], action)
+    game.hands[seat] = kept_by(game.hands[seat], action)
+    if plays_on_table(game, rules) == seats_in(game, rules) - 1:
+        _settle(game, trick, rules)
+    else:
+        game.player = seat_after(seat, 1, seats_in(game, rules))
+    game.moves += 1
+    _show(game, play, rules)
+
+
+@inlined
+def _show(game: State, play: Hand, rules: Rules) -> None:
+    kinds = kinds_of(play, rules)
+    for slot in range(PLAY):
+        game.shown[np.uint64(rank_in(kinds, slot) - 1)] += tally_of(in_slot(kinds, slot))
+
+
+# Who takes it
+
+
+@kernel
+def strength_of_cards(first: Kind, second: Kind, third: Kind) -> Strength:
+    """A strike beats any other play; then the higher sum of ranks wins; then the higher trump."""
+    is_strike = (rank_of(first) == rank_of(second)) & (rank_of(second) == rank_of(third))
+    total = rank_of(first) + rank_of(second) + rank_of(third)
+    top_trump = max(max(trump_rank_of(first), trump_rank_of(second)), trump_rank_of(third))
+    return make_strength(is_strike, total, top_trump)
+
+
+@kernel
+def beats(defence: Strength, attack: Strength, rules: Rules) -> bool:
+    """Whether a play takes the trick from an earlier one."""
+    return defence + rules.later_play_takes_ties > attack
+
+
+@kernel
+def play_strength(play: Kinds) -> Strength:
+    return strength_of_cards(in_slot(play, 0), in_slot(play, 1), in_slot(play, 2))
+
+
+@kernel
+def laid_strength(game: State, seat: int, trick: int, rules: Rules) -> Strength:
+    return play_strength(kinds_of(game.plays[np.uint8(seat), trick], rules))
+
+
+@kernel
+def trick_winner(game: State, trick: int, rules: Rules) -> int:
+    """The seat of the strongest play."""
+    winner = attacker = as_int(game.attackers[trick])
+    best = laid_strength(game, attacker, trick, rules)
+    for turn in range(1, seats_in(game, rules)):
+        seat = seat_after(attacker, turn, seats_in(game, rules))
+        answer = laid_strength(game, seat, trick, rules)
+        winner += (seat - winner) * beats(answer, best, rules)
+        best = max(best, answer)
+    return winner
+
+
+# After it
+
+
+@inlined
+def _settle(game: State, trick: int, rules: Rules) -> None:
+    attacker = as_int(game.attackers[trick])
+    winner = trick_winner(game, trick, rules)
+    game.tricks[np.uint8(winner)] += 1
+    _draw(game, trick, attacker, rules)
+    if _is_decided(game, rules.tricks - trick - 1, rules):
+        game.end = PLAYED_OUT
+        _pay(game, rules)
+    else:
+        next_seat = seat_after(attacker, 1, seats_in(game, rules))
+        game.player = game.attackers[trick + 1] = next_attacker(winner, next_seat, game.attackers[trick + 1], rules)
+
+
+@inlined
+def _draw(game: State, trick: int, attacker: int, rules: Rules) -> None:
+    """Everyone draws three, in the order in which they laid, while the stock lasts."""
+    seats = seats_in(game, rules)
+    top = seats * (HAND + PLAY * trick)
+    if top < rules.ranks * rules.suits:
+        for seat in range(seats):
+            turn = seat - attacker + seats * (seat < attacker)
+            hand = game.hands[seat]
+            for index in range(PLAY):
+                hand = with_card(hand, PLAY + index, game.deck[top + PLAY * turn + index])
+            game.hands[seat] = hand
+
+
+@inlined
+def next_attacker(winner: int, next_seat: int, lot: int, rules: Rules) -> int:
+    """`next_seat` is the one after the last attacker."""
+    rule = rules.next_attacker
+    return (rule == WINNER) * winner + (rule == ALTERNATE) * next_seat + (rule == LOT) * lot
+
+
+# The end
+
+
+@inlined
+def side_tricks(game: State, side: int, rules: Rules) -> int:
+    """Partners' tricks are added up."""
+    total = 0
+    for seat in range(side, seats_in(game, rules), sides_in(game, rules)):
+        total += game.tricks[seat]
+    return total
+
+
+@inlined
+def _is_decided(game: State, tricks_left: int, rules: Rules) -> bool:
+    """After the last trick; or early, once one side leads every other by more than the tricks left."""
+    most = second_most = 0
+    for side in range(sides_in(game, rules)):
+        tricks = side_tricks(game, side, rules)
+        second_most = max(second_most, min(most, tricks))
+        most = max(most, tricks)
+    return (tricks_left == 0) | ((rules.stops_early != 0) & (most - second_most > tricks_left))
+
+
+@inlined
+def _pay(game: State, rules: Rules) -> None:
+    """The sides with the most tricks share the win equally."""
+    sides = sides_in(game, rules)
+    most = winners = 0
+    for side in range(sides):
+        most = max(most, side_tricks(game, side, rules))
+    for side in range(sides):
+        winners += side_tricks(game, side, rules) == most
+    for seat in range(seats_in(game, rules)):
+        game.rewards[seat] = reward_for((side_tricks(game, seat % sides, rules) == most) / winners, sides)
+
+
+@inlined
+def final_reward(tricks: int, other_tricks: int) -> int:
+    """What `_pay` comes to between two sides, for those who solve endings."""
+    return 1 * (tricks > other_tricks) - (tricks < other_tricks)
+
+
+@inlined
+def _forfeit(game: State, rules: Rules) -> None:
+    """The side of the player to move loses, and the others share the win."""
+    sides = sides_in(game, rules)
+    game.end = FORFEIT
+    for seat in range(seats_in(game, rules)):
+        game.rewards[seat] = reward_for((seat % sides != game.player % sides) / (sides - 1), sides)
+
+
+# Many games at once. `plain_rules` is a `Rules` as a plain tuple, which Numba recognises much sooner.
+
+
+@kernel
+def deal_rows(games: np.ndarray, rows: np.ndarray, advance: bool, plain_rules: Any) -> None:
+    rules = Rules(*plain_rules)
+    for row in rows:
+        if advance:
+            games[row].key = draw(games[row].key, NEXT_KEY_DRAW)
+        deal(games[row], rules)
+
+
+@kernel
+def first_unlawful(games: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    for index, row in enumerate(rows):
+        if not games[row].end and not is_lawful(games[row], actions[index]):
+            return index
+    return -1
+
+
+@kernel
+def step_rows(games: np.ndarray, rows: np.ndarray, actions: np.ndarray, plain_rules: Any) -> int:
+    """Make one move in each unfinished game. Returns how many were forfeited."""
+    rules = Rules(*plain_rules)
+    forfeits = 0
+    for index, row in enumerate(rows):
+        game = games[row]
+        if game.end:
+            continue
+        if is_lawful(game, actions[index]):
+            move(game, actions[index], rules)
+        else:
+            _forfeit(game, rules)
+            forfeits += 1
+    return forfeits

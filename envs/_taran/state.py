@@ -1,0 +1,80 @@
+"""What a game of Taran consists of: its rules as numbers, and its record."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from taran_rl._common.compiling import inlined
+from taran_rl.envs._core import state_fields
+
+HAND, PLAY = 6, 3  # cards
+MIN_CARDS, MAX_CARDS = 12, 120
+MAX_TRICKS = MAX_CARDS // (2 * PLAY)
+
+WINNER, ALTERNATE, LOT = range(3)  # values of `Rules.next_attacker`
+PLAYED_OUT, FORFEIT = 1, 2  # values of `State.end`
+
+
+class Rules(NamedTuple):
+    """The options, as kernels read them."""
+
+    seats: int
+    sides: int
+    ranks: int
+    suits: int
+    suit_bits: int
+    tricks: int
+    stops_early: int  # once the tricks left cannot change the winner
+    next_attacker: int
+    later_play_takes_ties: int
+
+
+class State(Protocol):
+    """One record of `state_dtype`, as a kernel sees it. Outside kernels, its fields are `state["moves"]` and so on."""
+
+    key: int
+    moves: int
+    player: int
+    end: int
+    rewards: np.ndarray
+    trump: int
+    tricks: np.ndarray  # by seat
+    hands: np.ndarray  # a `Hand` for each seat
+    plays: np.ndarray  # a `Hand` of three for each seat and trick
+    attackers: np.ndarray  # by trick; the tricks to come hold their lots
+    shown: np.ndarray  # a `Tally` of the cards that everyone has seen, for each rank from 1
+    deck: np.ndarray  # as dealt, top first
+
+
+def state_dtype(seats: int) -> np.dtype:
+    """With room for up to `seats`."""
+    fields = [
+        ("trump", "u1"),
+        ("tricks", "u1", seats),
+        ("hands", "i8", seats),
+        ("plays", "i4", (seats, MAX_TRICKS)),
+        ("attackers", "u1", MAX_TRICKS),
+        ("shown", "u1", MAX_CARDS),
+        ("deck", "u1", MAX_CARDS),
+    ]
+    return np.dtype([*state_fields(seats), *fields], align=True)
+
+
+STATE = state_dtype(2)
+
+
+@inlined
+def seats_in(game: State, rules: Rules) -> int:
+    """`rules.seats`. For two, the compiler sees the answer in the record's type, and unrolls every loop over seats."""
+    return 2 if len(game.hands) == 2 else rules.seats
+
+
+@inlined
+def sides_in(game: State, rules: Rules) -> int:
+    """`rules.sides`, as in `seats_in`."""
+    return 2 if len(game.hands) == 2 else rules.sides
+
+
+def stock_after(tricks: int, rules: Rules) -> int:
+    """How many cards are left to draw."""
+    return max(0, rules.ranks * rules.suits - rules.seats * (HAND + PLAY * tricks))

@@ -1,0 +1,31 @@
+"""War, the control: a game with no decisions."""
+
+from taran_rl.envs._war.game import War
+from taran_rl.envs._war.narration import laid_faces
+from taran_rl.envs._war.rules import (
+    ACE,
+    ALL_CARDS,
+    BOTH_SHORT,
+    CARDS,
+    FACE_DOWN,
+    LAST_ROUND,
+    ROUND_LIMIT,
+    SHORT,
+    SUITS,
+    lay_face_down,
+)
+
+__all__ = [
+    "ACE",
+    "ALL_CARDS",
+    "BOTH_SHORT",
+    "CARDS",
+    "FACE_DOWN",
+    "LAST_ROUND",
+    "ROUND_LIMIT",
+    "SHORT",
+    "SUITS",
+    "War",
+    "laid_faces",
+    "lay_face_down",
+]

@@ -1,0 +1,6 @@
+"""The standard score card."""
+
+from taran_rl.eval._benchmark.comparing import comparable_cards
+from taran_rl.eval._benchmark.score_card import PROTOCOL, benchmark
+
+__all__ = ["PROTOCOL", "benchmark", "comparable_cards"]

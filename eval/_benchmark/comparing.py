@@ -1,0 +1,28 @@
+"""Reads score cards to set them side by side."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from taran_rl._common.errors import InputError, check_number
+from taran_rl._common.files import read_document, reading
+from taran_rl.eval._benchmark.score_card import CARD_VERSION
+
+
+def comparable_cards(paths: Sequence[Path]) -> list[dict[str, Any]]:
+    """The cards, if all are of one protocol, one game and one budget."""
+    cards = [read_document(path, "score-card", CARD_VERSION) for path in paths]
+    for path, card in zip(paths, cards, strict=True):
+        with reading(path):
+            for key in ("protocol", "game", "quick"):
+                if card[key] != cards[0][key]:
+                    raise InputError(
+                        f"{path} has {key} {card[key]} and {paths[0]} has {cards[0][key]}, so they cannot be "
+                        "compared; run the same benchmark on both agents"
+                    )
+            figures = [(card["scores"][name], card["intervals"][name]) for name in cards[0]["scores"]]
+            for value, (low, high) in [*figures, (card["exploitability"], card["exploitability_interval"])]:
+                for number in (value, low, high):
+                    check_number("a figure", number, 0, 1)
+            card["agent"], card["exact"] = str(card["agent"]), bool(card["exact"])
+    return cards

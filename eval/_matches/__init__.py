@@ -1,0 +1,29 @@
+"""Matches, their results and their records."""
+
+from taran_rl.eval._matches.matching import DEFAULT_GAMES, Stopping, check_games, match, play_match
+from taran_rl.eval._matches.playing import Fixture, Played, Watcher
+from taran_rl.eval._matches.records import Record, game_of, make_record, parse_records, read_records, record_line, walk
+from taran_rl.eval._matches.replay import tell
+from taran_rl.eval._matches.results import MatchResult, Score, Tally
+
+__all__ = [
+    "DEFAULT_GAMES",
+    "Fixture",
+    "MatchResult",
+    "Played",
+    "Record",
+    "Score",
+    "Stopping",
+    "Tally",
+    "Watcher",
+    "check_games",
+    "game_of",
+    "make_record",
+    "match",
+    "parse_records",
+    "play_match",
+    "read_records",
+    "record_line",
+    "tell",
+    "walk",
+]

@@ -1,0 +1,139 @@
+"""A match between two agents."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError, check_int, check_number, check_seed
+from taran_rl._common.files import StrPath, replacing, user_path
+from taran_rl._common.folders import require_folder
+from taran_rl._common.progress import progress_bar
+from taran_rl._common.workers import open_pool
+from taran_rl.agents._specs import Spec, load_for
+from taran_rl.envs._core import make_game, name_of
+from taran_rl.eval._matches.playing import Fixture
+from taran_rl.eval._matches.records import play_recorded
+from taran_rl.eval._matches.results import MatchResult, Tally, summarise
+from taran_rl.eval._stats import anytime_interval, mean_score, rules_out
+
+DEFAULT_GAMES = 10_000
+DEFAULT_LIMIT = 1_000_000
+MAX_GAMES = 10**12
+_SHORTEST_STRETCH, _LONGEST_STRETCH = 32, 2048
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """When a match ends. Given both early goals, it ends at the first that it reaches."""
+
+    games: int
+    until_significant: bool = False
+    precision: float | None = None
+
+    @property
+    def is_early(self) -> bool:
+        return self.until_significant or self.precision is not None
+
+    def stretches(self, sides: int = 2) -> Iterator[tuple[int, int]]:
+        """(start, count) of each stretch of games, in whole rounds. They never depend on the number of workers."""
+        start = 0
+        while start < self.games:
+            wanted = min(max((start if self.is_early else self.games) // 8, _SHORTEST_STRETCH), _LONGEST_STRETCH)
+            count = min(wanted // sides * sides, self.games - start)
+            yield start, count
+            start += count
+
+    def goal_reached(self, units: np.ndarray, par: float) -> str | None:
+        if self.until_significant and rules_out(units, par):
+            return "significant"
+        if self.precision is not None:
+            low, high = anytime_interval(units)
+            score = mean_score(units)
+            if max(high - score, score - low) <= self.precision:
+                return "precision"
+        return None
+
+
+def match(
+    first: Spec,
+    second: Spec,
+    games: int | None = None,
+    *,
+    game: str = "taran",
+    seed: int = 0,
+    paired: bool = True,
+    until_significant: bool = False,
+    precision: float | None = None,
+    workers: int = 1,
+    record: StrPath | None = None,
+    progress: bool = False,
+    **rules: Any,
+) -> MatchResult:
+    """Play two agents, and return the first one's score with a 95% interval.
+
+    `games` is 10,000 by default, and is rounded up to whole rounds of the sides. With `until_significant` or
+    `precision` (the most that the interval may reach to either side) it is the limit, a million by
+    default. `record` names a new file for the games, as JSON Lines.
+    """
+    played = make_game(game, rules)
+    if precision is not None:
+        check_number("precision", precision, 1e-5, 0.5)
+    if games is None:
+        games = DEFAULT_LIMIT if until_significant or precision else DEFAULT_GAMES
+    stopping = Stopping(check_games(games, played.traits.sides if paired else 1), until_significant, precision)
+    file = None if record is None else _new_record(record)
+    fixture = Fixture(played, (load_for(first, played), load_for(second, played)), check_seed(seed), paired)
+    return play_match(fixture, stopping, workers, file, progress)
+
+
+def _new_record(given: StrPath) -> Path:
+    if (path := user_path(given)).exists():
+        raise InputError(f"{given} already exists; choose a new file for the record")
+    if os.fspath(given).endswith(("/", os.sep)):
+        raise InputError(f"{given} names a folder; the record is one file")
+    require_folder(path.parent)
+    return path
+
+
+def check_games(games: Any, games_a_round: int = 2) -> int:
+    """Rounded up to whole rounds."""
+    games = check_int("games", games, 1, MAX_GAMES)
+    return games + -games % games_a_round
+
+
+def play_match(
+    fixture: Fixture, stopping: Stopping, workers: int = 1, record: Path | None = None, progress: bool = False
+) -> MatchResult:
+    tally = Tally(fixture.game.traits, fixture.paired)
+    stopped = None
+    with contextlib.ExitStack() as stack:
+        pool = stack.enter_context(open_pool(workers))
+        report = stack.enter_context(progress_bar("match", stopping.games, progress))
+        if record:
+            record.parent.mkdir(parents=True, exist_ok=True)
+            file = stack.enter_context(replacing(record))
+        stretches = stopping.stretches(fixture.game.traits.sides)
+        for part, lines in pool.in_order(functools.partial(_play_stretch, fixture, bool(record)), stretches):
+            tally.add(part)
+            if record:
+                file.write(lines)
+            report(tally.count, f"score {mean_score(tally.units):.3f}")
+            if stopped := stopping.goal_reached(tally.units, fixture.game.traits.par):
+                break
+    return result_of(fixture, tally, stopping.is_early, stopped or "games")
+
+
+def result_of(fixture: Fixture, tally: Tally, anytime: bool = False, stopped: str = "games") -> MatchResult:
+    names = tuple(map(name_of, fixture.agents))
+    return summarise(tally, anytime, agents=names, seed=fixture.seed, stopped=stopped, **fixture.game.describe())
+
+
+def _play_stretch(fixture: Fixture, recording: bool, stretch: tuple[int, int]) -> tuple[Tally, bytes]:
+    played, lines = play_recorded(fixture, *stretch) if recording else (fixture.play(*stretch), b"")
+    return Tally.of(played, fixture.paired), lines

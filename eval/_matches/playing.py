@@ -1,0 +1,97 @@
+"""Plays a stretch of a match. Every game begun is finished, so short games are not over-counted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from taran_rl._common.compiling import kernel
+from taran_rl.envs._core import Game, Policy, Stream, choose, drawn_seats, game_keys
+
+# Told of each move before it is made: (which of the agents, states, rows, actions).
+Watcher = Callable[[int, np.ndarray, np.ndarray, np.ndarray], None]
+
+FIRST, SECOND = range(2)  # places in `Fixture.agents`
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """Agents, and an endless, numbered series of games. The first agent takes one side, and the second all others.
+
+    If `paired`, each deal is played in a *round* of games, in which the first agent takes each side in turn.
+    """
+
+    game: Game
+    agents: tuple[Policy, ...]
+    seed: int
+    paired: bool = True
+    stream: Stream = Stream.MATCH
+
+    def deal(self, start: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The games' states, and the first agent's side in each, which is also the lowest of its seats."""
+        sides = self.game.traits.sides
+        if self.paired:
+            states = self.game.start(game_keys(self.seed, count // sides, self.stream, start // sides))
+            as_bytes = states.view(np.uint8).reshape(len(states), -1)  # NumPy copies records field by field
+            return as_bytes.repeat(sides, axis=0).view(states.dtype)[:, 0], (np.arange(count) % sides).astype(np.int8)
+        keys = game_keys(self.seed, count, self.stream, start)
+        return self.game.start(keys), drawn_seats(keys, sides)
+
+    def line_ups(self) -> np.ndarray:
+        """[the first agent's side, seat]: which of the agents sits there."""
+        traits = self.game.traits
+        is_own = np.arange(traits.seats) % traits.sides == np.arange(traits.sides)[:, None]
+        return np.where(is_own, FIRST, SECOND).astype(np.uint8)
+
+    def play(self, start: int, count: int, watcher: Watcher | None = None) -> "Played":
+        states, seats = self.deal(start, count)
+        line_ups = self.line_ups()
+        live = np.arange(count)
+        turns = np.empty((len(self.agents), count), np.int64)
+        waiting = np.empty(len(self.agents), np.uint64)
+        while left := _sort_turns(states, seats, line_ups, live, turns, waiting):
+            live = live[:left]
+            for index, agent in enumerate(self.agents):
+                if len(rows := turns[index, : waiting[index]]):
+                    actions = choose(agent, self.game, states, rows)
+                    if watcher:
+                        watcher(index, states, rows, actions)
+                    self.game.step(states, rows, actions, "forfeit")
+        return Played(self.game, states, seats)
+
+
+class Played(NamedTuple):
+    game: Game
+    states: np.ndarray
+    seats: np.ndarray  # the first agent's
+
+    def results(self) -> np.ndarray:
+        """The first agent's points: with two sides, 0 for a loss, 1 for a draw and 2 for a win."""
+        traits = self.game.traits
+        rewards = self.states["rewards"][np.arange(len(self.seats)), self.seats]
+        return np.rint(traits.scores(rewards) * traits.points_a_win).astype(np.int64)
+
+    def part(self, rows: Any) -> "Played":
+        return Played(self.game, self.states[rows], self.seats[rows])
+
+
+@kernel
+def _sort_turns(
+    games: np.ndarray, seats: np.ndarray, line_ups: np.ndarray, live: np.ndarray, turns: np.ndarray, waiting: np.ndarray
+) -> int:
+    """Drop finished games from `live`, and return how many are left.
+
+    List those in `turns`, under the agent to move, and count them in `waiting`.
+    """
+    left = 0
+    for agent in range(len(waiting)):
+        waiting[agent] = 0
+    for index in range(len(live)):
+        row = live[index]
+        goes_on = games[row].end == 0
+        agent = line_ups[np.uint8(seats[row]), np.uint8(games[row].player)]
+        live[left] = turns[agent, waiting[agent]] = row
+        waiting[agent] += np.uint64(goes_on)
+        left += goes_on
+    return left

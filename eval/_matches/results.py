@@ -1,0 +1,126 @@
+"""The counts that a match keeps, and the result that they give."""
+
+import dataclasses
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from taran_rl.envs._core import Traits, seat_name
+from taran_rl.eval._matches.playing import Played
+from taran_rl.eval._stats import Interval, anytime_interval, fixed_interval, mean_score, variance
+
+
+class Tally:
+    """All from the first agent's side. Its size does not grow with the games counted."""
+
+    def __init__(self, traits: Traits, paired: bool) -> None:
+        self.traits = traits
+        self.paired = paired
+        # [its side, whether another side attacked first, its points]
+        self.games = np.zeros((traits.sides, 2, traits.points_a_win + 1), np.int64)
+        self.rounds = np.zeros(traits.sides * traits.points_a_win + 1, np.int64)  # by its points in all
+        self.tricks = np.zeros(2, np.int64)  # its own, and the other sides'
+
+    @classmethod
+    def of(cls, played: Played, paired: bool) -> "Tally":
+        game, states, seats = played
+        tally = cls(game.traits, paired)
+        points = played.results()
+        defended = np.zeros(len(seats), bool)
+        if game.traits.has_tricks:
+            defended = game.first_attackers(states) % game.traits.sides != seats
+            tricks = game.tricks(states)
+            own = tricks[np.arange(len(seats)), seats].sum()
+            tally.tricks[:] = own, tricks.sum() - own
+        cells = np.ravel_multi_index((seats, defended, points), tally.games.shape)
+        tally.games += np.bincount(cells, minlength=tally.games.size).reshape(tally.games.shape)
+        if paired:
+            by_round = sum(points[side :: game.traits.sides] for side in range(game.traits.sides))
+            tally.rounds += np.bincount(by_round, minlength=len(tally.rounds))
+        return tally
+
+    def add(self, other: "Tally") -> None:
+        self.games += other.games
+        self.rounds += other.rounds
+        self.tricks += other.tricks
+
+    @property
+    def count(self) -> int:
+        return int(self.games.sum())
+
+    @property
+    def by_points(self) -> np.ndarray:
+        return self.games.sum(axis=(0, 1))
+
+    @property
+    def units(self) -> np.ndarray:
+        """Counts by score of what is independent: rounds, or else games."""
+        return self.rounds if self.paired else self.by_points
+
+
+@dataclass(frozen=True)
+class Score:
+    """A win counts 1, and a draw its share: ½ between two. `interval` is at 95%."""
+
+    score: float
+    interval: Interval
+    games: int
+    wins: int
+    draws: int
+    losses: int
+
+
+@dataclass(frozen=True)
+class MatchResult(Score):
+    """The first agent's result. docs/evaluation.md describes each field."""
+
+    agents: tuple[str, str]
+    game: str
+    rules: dict[str, Any]
+    seed: int
+    paired: bool
+    stopped: str
+    by_seat: dict[str, Score]
+    by_role: dict[str, Score]
+    tricks: tuple[float, float] | None
+    games_saved: int | None
+    par: float = 0.5
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+
+def summarise(tally: Tally, anytime: bool = False, **setting: Any) -> MatchResult:
+    """With `anytime`, the intervals hold wherever the match was stopped."""
+    interval_of = anytime_interval if anytime else fixed_interval
+
+    def score_of(counts: np.ndarray, units: np.ndarray) -> Score:
+        losses, *shared, wins = counts.tolist()
+        draws = sum(shared)
+        return Score(mean_score(units), interval_of(units), losses + draws + wins, wins, draws, losses)
+
+    def split(names: Iterable[str], counts: np.ndarray) -> dict[str, Score]:
+        return {name: score_of(part, part) for name, part in zip(names, counts, strict=True) if part.sum()}
+
+    sides, has_tricks = tally.traits.sides, tally.traits.has_tricks
+    return MatchResult(
+        **vars(score_of(tally.by_points, tally.units)),
+        paired=tally.paired,
+        by_seat=split(map(seat_name, range(sides)), tally.games.sum(axis=1)),
+        by_role=split(("attacker", "defender"), tally.games.sum(axis=0)) if has_tricks else {},
+        tricks=tuple((tally.tricks / tally.count / (1, sides - 1)).tolist()) if has_tricks else None,
+        games_saved=_games_saved(tally),
+        par=tally.traits.par,
+        **setting,
+    )
+
+
+def _games_saved(tally: Tally) -> int | None:
+    """How many more unpaired games the same precision would take. None if the rounds have no noise."""
+    if not tally.paired:
+        return 0
+    if not (round_variance := variance(tally.rounds)):
+        return None
+    return round(variance(tally.by_points) / round_variance * tally.count / tally.traits.sides) - tally.count

@@ -1,0 +1,14 @@
+"""What every plot and page shares. Importing this imports Matplotlib, which is slow."""
+
+from taran_rl.eval._reports.figures import (
+    COLOURS,
+    add_legend,
+    drawing,
+    inline_image,
+    label,
+    save_figure,
+    steps_axis,
+    write_page,
+)
+
+__all__ = ["COLOURS", "add_legend", "drawing", "inline_image", "label", "save_figure", "steps_axis", "write_page"]

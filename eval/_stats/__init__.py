@@ -1,0 +1,34 @@
+"""Intervals, ratings, aggregates over seeds, and learning curves."""
+
+from taran_rl.eval._stats.aggregates import interquartile_mean, probability_of_improvement
+from taran_rl.eval._stats.curves import Point, figures_of, read_curve, write_curve
+from taran_rl.eval._stats.intervals import (
+    ALPHA,
+    Interval,
+    anytime_interval,
+    fixed_interval,
+    mean_score,
+    rules_out,
+    variance,
+)
+from taran_rl.eval._stats.ratings import cycles, elo_intervals, elo_ratings, nash_average
+
+__all__ = [
+    "ALPHA",
+    "Interval",
+    "Point",
+    "anytime_interval",
+    "cycles",
+    "elo_intervals",
+    "elo_ratings",
+    "figures_of",
+    "fixed_interval",
+    "interquartile_mean",
+    "mean_score",
+    "nash_average",
+    "probability_of_improvement",
+    "read_curve",
+    "rules_out",
+    "variance",
+    "write_curve",
+]

@@ -1,0 +1,5 @@
+"""The games at the table, apart from HTTP: playing, saving, drawing and reviewing them."""
+
+from taran_rl.table._games.host import FAMILIES, Host, Stale
+
+__all__ = ["FAMILIES", "Host", "Stale"]

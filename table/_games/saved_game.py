@@ -1,0 +1,88 @@
+"""One game at the table, and its saved form."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError, check_int, shown
+from taran_rl._common.files import parse_document, reading, stamp
+from taran_rl.envs._core import Game, Policy, choose, stored_game
+from taran_rl.eval._matches import Record, make_record, walk
+
+VERSION = 1
+YOU = "You"
+ROW = np.zeros(1, np.int64)
+
+
+@dataclass
+class SavedGame:
+    """A person sits in seat 0, as the player None; or two agents play."""
+
+    game: Game
+    players: list[str | None]
+    deal: dict[str, Any]
+    key: int  # seeds the agents' moves; like the deal, it never leaves the server
+    actions: list[int] = field(default_factory=list)
+    name: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    def __post_init__(self) -> None:
+        self.history = [states.copy() for states in walk(self.game, self.deal, self.actions)]
+
+    @classmethod
+    def dealt(cls, game: Game, players: list[str | None], key: int) -> "SavedGame":
+        return cls(game, players, game.read_deal(game.start(np.array([key], np.uint64))[0]), key)
+
+    @property
+    def state(self) -> Any:
+        return self.history[-1][0]
+
+    @property
+    def over(self) -> bool:
+        return bool(self.state["end"])
+
+    @property
+    def mover(self) -> str | None:
+        return self.players[self.state["player"]]
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.players[0] or YOU, self.players[1] or YOU
+
+    @property
+    def revision(self) -> str:
+        """Names this position, so that a move meant for another can be refused."""
+        return f"{self.name}-{len(self.actions)}"
+
+    def play(self, action: int) -> None:
+        states = self.history[-1].copy()
+        self.game.step(states, ROW, np.array([self.game.check_action(action)]))
+        self.history.append(states)
+        self.actions.append(action)
+
+    def play_for(self, agent: Policy) -> None:
+        states = self.history[-1].copy()
+        states["key"] = self.key
+        self.play(int(choose(agent, self.game, states, ROW)[0]))
+
+    def record(self) -> Record:
+        return make_record(self.game, self.names, self.deal, self.actions, self.state)
+
+    def document(self) -> dict[str, Any]:
+        own = {key: getattr(self, key) for key in ("players", "deal", "key", "actions", "name")}
+        return stamp("saved-game", VERSION) | self.game.describe() | own
+
+
+def restore(text: str, family: str, where: object) -> SavedGame:
+    document = parse_document(text, "saved-game", VERSION, where)
+    with reading(where):
+        game = stored_game(document)
+        first, second = document["players"]
+        name = document["name"]
+        if game.family != family:
+            raise InputError(f"it is a game of {game.name}")
+        if not isinstance(first, str | None) or not isinstance(second, str) or not (name.isascii() and name.isalnum()):
+            raise InputError(f"it has the players {shown(document['players'])} and the name {shown(name)}")
+        key = check_int("key", document["key"], 0, 2**64 - 1)
+        return SavedGame(game, [first, second], document["deal"], key, document["actions"], name)

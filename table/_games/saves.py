@@ -1,0 +1,76 @@
+"""The folder of saved games. It is the truth: two servers that share one act like two tabs."""
+
+import contextlib
+import json
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.files import read_text, write_file
+from taran_rl.eval._matches import parse_records, record_line
+from taran_rl.table._games.saved_game import SavedGame, restore
+
+_MAX_BYTES = 2**20
+
+
+class Saves:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._finished = folder / "finished"
+        self._finished.mkdir(parents=True, exist_ok=True)
+        self._lock = filelock.FileLock(folder / ".lock")
+        self._read: dict[str, tuple[str, SavedGame]] = {}
+        self.notices: list[str] = []
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except BaseException:
+                self._read.clear()  # a move that failed halfway must not outlive its request
+                raise
+
+    def current(self, family: str) -> SavedGame | None:
+        """A damaged save is set aside, with a notice, and never deleted."""
+        path = self.folder / f"{family}.json"
+        if not path.exists():
+            return None
+        try:
+            text = read_text(path, _MAX_BYTES)
+            if family not in self._read or self._read[family][0] != text:
+                self._read[family] = text, restore(text, family, path.name)
+        except InputError as error:
+            self._set_aside(path, error)
+            return None
+        return self._read[family][1]
+
+    def keep(self, saved: SavedGame) -> None:
+        if saved.over and saved.players[0] is None:
+            write_file(self._finished / f"{saved.name}.jsonl", record_line(saved.record()))
+        text = json.dumps(saved.document())
+        write_file(self.folder / f"{saved.game.family}.json", text)
+        self._read[saved.game.family] = text, saved
+
+    def finished_games(self) -> bytes:
+        """The person's own games, oldest first, as one record."""
+        lines = []
+        for path in sorted(self._finished.glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns):
+            try:
+                with open(path, "rb") as file:
+                    lines += list(map(record_line, parse_records(file, path.name)))
+            except InputError as error:
+                self._set_aside(path, error)
+        return "".join(lines).encode()
+
+    def take_notices(self) -> list[str]:
+        notices = self.notices
+        self.notices = []
+        return notices
+
+    def _set_aside(self, path: Path, error: InputError) -> None:
+        kept = path.rename(self.folder / f"{path.stem}.unreadable-{secrets.token_hex(3)}{path.suffix}")
+        self.notices.append(f"A saved game cannot be read, and is kept as {kept.name}: {error}.")

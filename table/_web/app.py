@@ -1,0 +1,138 @@
+"""The HTTP side of the table. The routes serve its own page, and are private."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from taran_rl._common.errors import InputError, check_choice
+from taran_rl.table._games import FAMILIES, Host, Stale
+
+MAX_RECORD = 8 * 2**20
+_MAX_REQUEST = 2**14
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class TooLarge(InputError):
+    pass
+
+
+class LocalOnly:
+    """Refuses other sites' pages (by Origin), and names that were rebound to this machine (by Host)."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        headers = Headers(scope=scope)
+        app = self._app
+        host = headers.get("host", "")
+        from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site") and scope["path"] != "/"
+        if (
+            not _LOOPBACK.fullmatch(host)
+            or headers.get("origin", f"http://{host}") != f"http://{host}"
+            or from_elsewhere
+        ):
+            app = _json({"error": "this table answers only its own page, on localhost"}, 403)
+        await app(scope, receive, send_with_headers)
+
+
+def make_app(host: Host) -> Starlette:
+    def locked(work: Callable[..., Any], *arguments: Any) -> Any:
+        with host.saves.locked():
+            return work(*arguments)
+
+    async def answer(work: Callable[..., Any], *arguments: Any) -> Response:
+        return _json(await run_in_threadpool(locked, work, *arguments))
+
+    def for_family(work: Callable[[str, dict[str, Any]], Any]) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            return await answer(
+                work, check_choice("game", request.path_params["family"], FAMILIES), await _object(request)
+            )
+
+        return endpoint
+
+    async def overview(request: Request) -> Response:
+        return await answer(host.overview)
+
+    async def hint(request: Request) -> Response:
+        return await answer(host.hint, await _object(request))
+
+    async def review(request: Request) -> Response:
+        return await answer(host.review, await _object(request))
+
+    async def record(request: Request) -> Response:
+        content = await _body(request, MAX_RECORD, f"the record is over the limit of {MAX_RECORD // 2**20} MB")
+        return await answer(host.open_record, content, request.path_params["number"], "check" in request.query_params)
+
+    async def download(request: Request) -> Response:
+        if not (games := await run_in_threadpool(locked, host.saves.finished_games)):
+            raise InputError(" ".join(host.saves.take_notices()) or "You have not finished a game yet.")
+        return Response(games, media_type="application/jsonl")
+
+    routes = [
+        Route("/_api/table", overview),
+        Route("/_api/games", download),
+        Route("/_api/hint", hint, methods=["POST"]),
+        Route("/_api/review", review, methods=["POST"]),
+        Route("/_api/record/{number:int}", record, methods=["POST"]),
+        Route("/_api/{family}/new", for_family(host.start), methods=["POST"]),
+        Route("/_api/{family}/move", for_family(host.move), methods=["POST"]),
+        Mount("/", StaticFiles(directory=Path(__file__).parents[1] / "static", html=True)),
+    ]
+    handlers = dict.fromkeys((InputError, OSError), _refuse)
+    return Starlette(routes=routes, middleware=[Middleware(LocalOnly)], exception_handlers=handlers)
+
+
+def _json(document: Any, status: int = 200) -> Response:
+    return Response(json.dumps(document), status, media_type="application/json")  # ASCII, whatever a name holds
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, OSError):
+        return _json({"error": f"the game could not be saved, and stays as it was: {error}"}, 507)
+    status = {Stale: 409, TooLarge: 413}.get(type(error), 400)  # type: ignore[arg-type]
+    # Browsers log every 4xx as an error. The page expects refusals, so it asks for the status in the body.
+    return _json({"error": str(error), "status": status}, 200 if "x-status-in-body" in request.headers else status)
+
+
+async def _body(request: Request, limit: int, complaint: str) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise TooLarge(complaint)
+    return bytes(body)
+
+
+async def _object(request: Request) -> dict[str, Any]:
+    body = await _body(request, _MAX_REQUEST, "the request is too large")
+    try:
+        document = json.loads(body)
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict):
+        raise InputError("the request must be a JSON object")
+    return document

@@ -1,0 +1,212 @@
+import errno
+import json
+import os
+import socket
+
+import pytest
+from helpers import DATA, random_deal
+from starlette.testclient import TestClient
+
+from taran_rl.envs._core.catalogue import make_game
+from taran_rl.envs._taran.options import OPTIONS
+from taran_rl.eval import match, read_records
+from taran_rl.eval._matches.records import record_line
+from taran_rl.table._games.host import Host
+from taran_rl.table._games.saved_game import SavedGame
+from taran_rl.table._web.app import MAX_RECORD, make_app
+
+
+def open_table(folder, *specs):
+    return TestClient(make_app(Host(make_game("taran"), list(specs), folder, seed=0)), "http://127.0.0.1:8765")
+
+
+@pytest.fixture
+def client(tmp_path):
+    return open_table(tmp_path)
+
+
+def post(client, path, **body):
+    return client.post(f"/_api/{path}", json=body)
+
+
+def current(client, family="taran"):
+    return client.get("/_api/table").json()["games"][family]
+
+
+def finish(client, view, family="taran"):
+    while not view["frame"]["end"]:
+        view = post(client, f"{family}/move", revision=view["revision"], action=0).json()
+    return view
+
+
+def test_a_whole_game_is_reviewed_and_downloaded(client, tmp_path):
+    view = post(client, "taran/new").json()
+    assert "waits for the end" in post(client, "review", revision=view["revision"]).json()["error"]
+    hint = post(client, "hint", revision=view["revision"]).json()
+    assert (hint["adviser"], 0.5 < sum(play["probability"] for play in hint["plays"]) < 1.001) == ("champion", True)
+    view = finish(client, view)
+    frames = post(client, "review", revision=view["revision"]).json()["frames"]
+    assert all(None not in frame["hands"][1] for frame in frames)
+    assert {frame["mover"] for frame in frames[:-1] if frame["parted"]} == {0}
+    (tmp_path / "mine.jsonl").write_bytes(client.get("/_api/games").content)
+    (record,) = read_records(tmp_path / "mine.jsonl")
+    assert (record.players, len(record.actions)) == (("You", "champion"), len(frames) - 1)
+
+
+def test_search_advises_under_rules_that_the_champion_does_not_know(client):
+    assert "knows only" in post(client, "taran/new", rules={"tie": "defender"}).json()["error"]
+    view = post(client, "taran/new", rules={"tie": "defender"}, players=[None, "bait"]).json()
+    assert post(client, "hint", revision=view["revision"]).json()["adviser"] == "search"
+
+
+def test_no_response_depends_on_hidden_cards_or_the_seed(client, tmp_path):
+    deal, answers = random_deal(1) | {"attacker": 1}, []
+    deck = deal["deck"]
+    lowest = sorted(deck[6:12], key=lambda card: (card[0], card[1] == deal["trump"], card[1]))[:3]
+    hidden = sorted((card for card in deck[6:] if card not in lowest), reverse=True)
+    for key, rest in ((1, hidden), (2, hidden[3:6] + hidden[:3] + hidden[:5:-1])):
+        saved = SavedGame(make_game("taran"), [None, "bait"], deal | {"deck": deck[:6] + lowest + rest}, key, [0], "x")
+        (tmp_path / "taran.json").write_text(json.dumps(saved.document()))
+        asked = [post(client, path, revision="x-1") for path in ("hint", "review", "taran/move")]
+        answers.append([response.text for response in (client.get("/_api/table"), client.get("/_api/games"), *asked)])
+    assert answers[0] == answers[1]
+    assert json.loads(answers[0][0])["games"]["taran"]["frame"]["hands"][1] == [None] * 3
+
+
+def test_each_choice_says_what_playing_it_does(client):
+    view, checked = post(client, "taran/new", players=[None, "bait"], rules={"finish": "deck"}).json(), 0
+    while not view["frame"]["end"]:
+        choice, before = view["choices"][-1], view["frame"]
+        assert choice["cards"] == [before["hands"][0][slot] for slot in choice["slots"]]
+        view = post(client, "taran/move", revision=view["revision"], action=choice["action"]).json()
+        assert view["frame"]["last"]["plays"][0] == {key: choice[key] for key in ("cards", "worth")}
+        if before["attack"]:
+            checked += 1
+            assert choice["wins"] == (view["frame"]["last"]["winner"] == 0)
+    assert checked
+
+
+@pytest.mark.parametrize("action", [-1, 20, "0", None, 1.0, [0, 1, 2], True])
+def test_an_illegal_or_stale_move_changes_nothing(client, action):
+    old = post(client, "taran/new", players=[None, "bait"]).json()
+    view = post(client, "taran/move", revision=old["revision"], action=0).json()
+    assert post(client, "taran/move", revision=view["revision"], action=action).status_code == 400
+    assert post(client, "taran/move", revision=old["revision"], action=0).status_code == 409
+    assert current(client) == view
+
+
+def test_a_move_that_cannot_be_saved_is_not_made(client, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    view = post(client, "war/new").json()
+    monkeypatch.setattr(os, "fsync", full)
+    assert "No space" in post(client, "war/move", revision=view["revision"]).json()["error"]
+    assert current(client, "war") == view
+
+
+@pytest.mark.parametrize("name", ["os:getcwd", "../run", "search-100000", "bait@greedy", 7, None, ["bait"]])
+def test_only_offered_agents_can_be_chosen(client, name):
+    assert "unknown agent" in post(client, "taran/new", players=[None, name]).json()["error"]
+
+
+def test_a_save_cannot_load_an_agent(tmp_path, tiny_run):
+    view = post(open_table(tmp_path, str(tiny_run)), "taran/new").json()
+    refusal = post(open_table(tmp_path), "taran/move", revision=view["revision"], action=0).json()
+    assert "restart with that --agent" in refusal["error"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.test"},
+        {"Host": "localhost.example.test"},
+        {"Origin": "http://example.test"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_foreign_requests_are_refused(client, headers):
+    assert client.post("/_api/war/new", json={}, headers=headers).status_code == 403
+    assert client.get("/_api/table", headers=headers).status_code == 403
+    assert current(client, "war") is None
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[:50], lambda text: text.replace('"actions": [', '"actions": [99, '), lambda text: "[]"]
+)
+def test_a_damaged_save_is_reported_and_kept(client, tmp_path, damage):
+    post(client, "war/move", revision=post(client, "war/new").json()["revision"])
+    damaged = damage((tmp_path / "war.json").read_text())
+    (tmp_path / "war.json").write_text(damaged)
+    table = client.get("/_api/table").json()
+    assert (table["games"]["war"], "cannot be read" in table["notices"][0]) == (None, True)
+    assert [path.read_text() for path in tmp_path.glob("war.unreadable-*")] == [damaged]
+
+
+def test_records(client, tmp_path):
+    match("bait", "thrifty", 2, game="war", record=tmp_path / "war.jsonl")
+    content = (tmp_path / "war.jsonl").read_bytes()
+    opened = client.post("/_api/record/2?check", content=content).json()
+    assert (opened["games"], opened["names"]) == (2, ["thrifty", "bait"])
+    for frame in opened["frames"][:-1]:
+        laid = sum(map(len, frame["table"])) if frame["atWar"] else 0
+        assert sum(frame["decks"]) + sum(frame["piles"]) + laid == 52
+    assert "line 2" in client.post("/_api/record/1?check", content=content[:-9]).json()["error"]
+    assert "limit of 8 MB" in client.post("/_api/record/1", content=b" " * (MAX_RECORD + 1)).json()["error"]
+
+
+def test_each_end_of_war_says_why(client):
+    said = {
+        "all_cards": "all 52 cards",
+        "short": "too few cards for a war",
+        "both_short": "Both had too few",
+        "round_limit": "Round 2000",
+    }
+    for game in map(json.loads, (DATA / "war.jsonl").read_text().splitlines()[:4]):
+        saved = SavedGame(make_game("war", game["rules"]), [None, "Emma"], {"deck": game["deck"]}, 0)
+        while not saved.over:
+            saved.play(0)
+        end = client.post("/_api/record/1", content=record_line(saved.record())).json()["frames"][-1]["end"]
+        assert said[game["end"]] in end
+        assert end.startswith({1: "You won", 0: "A draw", -1: "Emma won"}[game["reward"]])
+
+
+def test_a_port_in_use(taran):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "is in use" in taran.error("play", "--no-browser", "--port", taken.getsockname()[1])
+
+
+def test_the_commands_options_wait_for_a_saved_game_and_then_apply(client, tmp_path):
+    post(client, "taran/new", players=[None, "bait"])
+    asked = TestClient(make_app(Host(make_game("mini"), ["counter"], tmp_path, None)), "http://127.0.0.1")
+    overview = asked.get("/_api/table").json()
+    view = overview["games"]["taran"]
+    assert (view["names"][1], "goes on" in overview["notices"][0]) == ("bait", True)
+    assert (view["next"]["players"], view["next"]["rules"]["ranks"]) == ([None, "counter"], 3)
+    finish(asked, view)
+    assert current(asked)["outdated"]
+    view = post(asked, "taran/new").json()
+    assert (view["names"][1], view["frame"]["unusual"]) == ("counter", ["3 ranks, 8 suits"])
+
+
+def test_every_option_has_its_words(client):
+    every = {option.name: tuple(option.values) for option in OPTIONS if not isinstance(option.values, range)}
+    assert {key: tuple(words) for key, words in client.get("/_api/table").json()["choices"].items()} == every
+    rules = {key: choices[-1] for key, choices in every.items()}
+    assert len(post(client, "taran/new", rules=rules, players=[None, "bait"]).json()["frame"]["unusual"]) == len(rules)
+
+
+def test_the_winners_tricks_come_first(client):
+    ends = [finish(client, post(client, "taran/new").json())["frame"]["end"] for _ in range(5)]
+    assert {end.partition(" to ")[0] for end in ends if end.startswith("champion")} == {"champion won. Tricks: 4"}
+
+
+def test_a_damaged_finished_game_does_not_spoil_the_download(client, tmp_path):
+    for _ in range(2):
+        finish(client, post(client, "taran/new").json())
+    next(tmp_path.glob("finished/*")).write_text('{"format": ')
+    assert len(client.get("/_api/games").text.splitlines()) == 1
+    (kept,) = tmp_path.glob("*unreadable*")
+    assert kept.name in client.get("/_api/table").json()["notices"][0]

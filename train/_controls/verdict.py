@@ -1,0 +1,68 @@
+"""All the controls on War, as one verdict."""
+
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import check_seed
+from taran_rl._common.files import StrPath, stamp, user_path, write_json
+from taran_rl._common.folders import require_empty
+from taran_rl._common.progress import progress_bar
+
+VERSION = 1
+_CHECKS = 9
+
+
+@dataclass(frozen=True)
+class ControlResult:
+    """Each check has `name`, `passed`, `found`, `threshold` and `figures`."""
+
+    passed: bool
+    seed: int
+    checks: list[dict[str, Any]]
+    plot: str | None
+
+
+def control(out: StrPath | None = None, *, seed: int = 0, progress: bool = False) -> ControlResult:
+    """Run the training and evaluation code on War, and check it against what is known to be true.
+
+    A sound system fails on under 1% of seeds. The new folder `out` gets the results and a plot.
+    """
+    seed = check_seed(seed)
+    folder = None if out is None else user_path(out)
+    checks = []
+    if folder:
+        require_empty(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+    with progress_bar("control", _CHECKS, progress) as report:
+        for check in _run_checks(seed):
+            checks.append(dataclasses.asdict(check))
+            report(len(checks), check.name)
+    plot = folder and folder / "control.png"
+    result = ControlResult(all(check["passed"] for check in checks), seed, checks, str(plot) if plot else None)
+    if plot:
+        from taran_rl.train._controls.plot import plot_controls
+
+        write_json(plot.with_suffix(".json"), stamp("control", VERSION) | dataclasses.asdict(result))
+        plot_controls(checks, plot)
+    return result
+
+
+def _run_checks(seed: int) -> Iterator[Any]:
+    # These import torch and SciPy's statistics, which take seconds.
+    import taran_rl.train._controls.evaluation as evaluation
+    import taran_rl.train._controls.learning as learning
+
+    seeds = iter(np.random.default_rng(seed).integers(2**62, size=16).tolist())
+    yield evaluation.check_pairing(next(seeds))
+    yield from evaluation.check_unpaired(next(seeds))
+    yield learning.check_training_rewards(next(seeds))
+    placebo = learning.train_checkpoints(seed)
+    yield learning.check_placebo(placebo[-1], next(seeds))
+    yield learning.check_selection(placebo, next(seeds), next(seeds))
+    button = next(seeds) % evaluation.BUTTONS
+    yield learning.check_button(learning.train_checkpoints(seed, button), placebo, button, next(seeds))
+    yield evaluation.check_seat_bias(next(seeds))

@@ -1,0 +1,106 @@
+"""A worker's part of an experiment: train one agent, judge it, and send back all that it wrote."""
+
+import contextlib
+import copy
+import inspect
+import tempfile
+import traceback
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from taran_rl._common.errors import InputError, check_int
+from taran_rl.agents._checkpoints import DESCRIPTION
+from taran_rl.agents._plugins import PluginName, describe_failure, imports_of, load_plugin
+from taran_rl.agents._remote import read_files
+from taran_rl.agents._solver import as_solvable, respond_to
+from taran_rl.agents._specs import Spec, load_for
+from taran_rl.envs._core import Game, Stream, make_game
+from taran_rl.eval._stats import Point
+from taran_rl.train._experiments.plan import Cell
+from taran_rl.train._experiments.tracks import Task
+from taran_rl.train._runs import judged_score, train
+from taran_rl.train._settings import MAX_STEPS, make_config
+
+_CURVE_POINTS, _CURVE_GAMES = 8, 2000
+
+
+class Failure(NamedTuple):
+    error: str
+    traceback: str = ""
+    files: Mapping[str, bytes] = {}  # what the trainer had written by then
+
+
+class Finished(NamedTuple):
+    result: dict[str, Any]
+    files: dict[str, bytes]
+
+
+def run_cell(cell: Cell) -> Finished | Failure:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        try:
+            with imports_of(PluginName.parse(cell.trainer))() if cell.trainer else contextlib.nullcontext():
+                return Finished(_train_and_judge(cell, folder), _files_in(folder))
+        except (Exception, SystemExit) as error:
+            failure = Failure(describe_failure(error), traceback.format_exc())
+        with contextlib.suppress(InputError, OSError):  # too much to send must not hide the first error
+            return failure._replace(files=_files_in(folder))
+        return failure
+
+
+def _files_in(folder: Path) -> dict[str, bytes]:
+    return read_files(folder, (path for path in folder.rglob("*") if path.name != ".lock"))
+
+
+def _train_and_judge(cell: Cell, folder: Path) -> dict[str, Any]:
+    game = make_game(cell.settings.get("game", "taran"), cell.settings.get("rules"))
+    agent, curve = (_with_own_trainer if cell.trainer else _with_ppo)(cell, game, folder)
+    result: dict[str, Any] = {"scores": _judge(agent, game, cell, cell.judging.games, Stream.EXPERIMENT)}
+    result["curve"] = curve
+    if cell.judging.exploitability:
+        result["exploitability"] = respond_to(load_for(agent, game), as_solvable(game, "exploitability")).exploitability
+    return result
+
+
+def _with_ppo(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[Point]]:
+    opponents = [task.opponent for task in cell.judging.tasks if not task.rules]
+    logging: dict[str, Any] = {
+        "eval_opponents": opponents,
+        "eval_every": max(make_config(cell.settings).steps // _CURVE_POINTS, 1),
+    }
+    logging["eval_games"] = min(cell.judging.games, _CURVE_GAMES)
+    return folder, train(folder, **logging | cell.settings, seed=cell.seed).curve
+
+
+def _with_own_trainer(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[Point]]:
+    returned = load_plugin(PluginName.parse(str(cell.trainer)))(copy.deepcopy(cell.settings), cell.seed, folder)
+    if not inspect.isgenerator(returned):
+        if returned is None and not (folder / DESCRIPTION).exists():
+            raise InputError(f"the trainer {cell.trainer} returned no agent, and saved no {DESCRIPTION} in `out`")
+        return folder if returned is None else returned, []
+    agent = None
+    curve = []
+    games = min(cell.judging.games, _CURVE_GAMES)
+    for steps, agent in _pairs(returned):
+        curve.append({"steps": steps, "scores": _judge(agent, game, cell, games, Stream.VALIDATION)})
+    if agent is None:
+        raise InputError(f"the trainer {cell.trainer} yielded no agent")
+    return agent, curve
+
+
+def _pairs(generator: Iterator[Any]) -> Iterator[tuple[int, Any]]:
+    for item in generator:
+        if not isinstance(item, tuple) or len(item) != 2:
+            raise InputError("a trainer must yield pairs: (steps so far, agent)")
+        yield check_int("the steps that a trainer yields", item[0], 0, MAX_STEPS), item[1]
+
+
+def _judge(agent: Spec, trained_on: Game, cell: Cell, games: int, stream: Stream) -> dict[str, float]:
+    def score(task: Task) -> float:
+        game = make_game(trained_on.name, trained_on.options | dict(task.rules))
+        agents = load_for(agent, game), load_for(task.opponent, game)
+        # Each seed has its own deals, so the spread over seeds includes their luck.
+        return judged_score(game, agents, games, cell.seed, stream)
+
+    return {task.name: score(task) for task in cell.judging.tasks}

@@ -1,0 +1,208 @@
+"""An experiment file, read and checked in full before anything runs."""
+
+import contextlib
+import hashlib
+import inspect
+import itertools
+import json
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, check_seed, shown, unknown
+from taran_rl._common.files import read_toml, reading
+from taran_rl.agents._plugins import PluginName, load_plugin
+from taran_rl.agents._solver import as_solvable, require_fit
+from taran_rl.agents._specs import SpecKind, load_for, parse_spec, pinned_name
+from taran_rl.envs._core import make_game
+from taran_rl.eval._matches import check_games
+from taran_rl.train._experiments.tracks import BASELINE_TASKS, TRACKS, Judging, Task
+from taran_rl.train._settings import TrainConfig, fixed_opponents, make_config
+
+VERSION, MAX_CELLS = 1, 100_000
+_MOST_OVER_BUDGET = 1.01
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One training run, and how it is judged."""
+
+    label: str  # names its place in the grid
+    varied: dict[str, Any]
+    settings: dict[str, Any]
+    seed: int
+    trainer: str | None
+    judging: Judging
+
+    @property
+    def key(self) -> str:
+        """Changes with whatever would change the result, and with nothing else."""
+        text = json.dumps([self.settings, self.trainer, self.judging], sort_keys=True)
+        text = re.sub(r'(?<=")champion(?=["@])', pinned_name("champion"), text)
+        return f"{hashlib.sha256(text.encode()).hexdigest()[:12]}-seed{self.seed}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    track: str | None
+    trainer: str | None
+    cells: list[Cell]
+    specs: list[str]  # every agent and function that a worker must load
+
+
+def read_plan(path: Path, overrides: dict[str, Any]) -> Plan:
+    """Specs are as written, and so relative to the working folder. `overrides` win over [settings]."""
+    document = read_toml(path)
+    with reading(path):
+        check_keys("key", document, ("version", "track", "seeds", "trainer", "settings", "grid", "evaluation"))
+        check_int("version", document.get("version", VERSION), 1, VERSION)
+        common, grid, evaluation = (_table(document, key) for key in ("settings", "grid", "evaluation"))
+        common = _merged(common, overrides)
+        seeds = _seeds(document.get("seeds", 5))
+        trainer = _trainer(document)
+        track = check_choice("track", document["track"], TRACKS) if "track" in document else None
+        if track and evaluation:
+            raise InputError(f"the track {track} fixes the evaluation; remove [evaluation], or the track")
+        judging = TRACKS[track].judging if track else _judging(evaluation)
+        cells: list[Cell] = []
+        checked: set[Any] = set()
+        specs = [trainer] if trainer else []
+        for varied in _combinations(grid, len(seeds)):
+            _require_no_clash(varied, overrides)
+            settings = _on_track(_merged(common, varied), track)
+            specs += _check_settings(settings, trainer, judging, checked)
+            if track and not trainer:
+                _require_budget(make_config(settings), track)
+            label = ", ".join(f"{key}={_spelt(value)}" for key, value in varied.items()) or "default"
+            cells += [Cell(label, varied, settings, seed, trainer, judging) for seed in seeds]
+        if len({cell.label for cell in cells}) * len(seeds) < len(cells):
+            raise InputError("the grid lists a value twice")
+    return Plan(track, trainer, cells, list(dict.fromkeys(specs)))
+
+
+def _table(document: dict[str, Any], key: str) -> dict[str, Any]:
+    table = document.get(key, {})
+    if not isinstance(table, dict):
+        raise InputError(f"{key} must be a table, [{key}], not {shown(table)}")
+    for name, value in table.items():
+        try:
+            json.dumps(value, allow_nan=False)
+        except (TypeError, ValueError):
+            raise InputError(f"{key}.{name} must be plain text or finite numbers, not {shown(value)}") from None
+    return table
+
+
+def _merged(settings: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    both = all(isinstance(layer.get("rules"), dict) for layer in (settings, later))
+    return settings | later | ({"rules": settings["rules"] | later["rules"]} if both else {})
+
+
+def _require_no_clash(varied: dict[str, Any], overrides: dict[str, Any]) -> None:
+    """Rules merge key by key, so both may give some."""
+    for key, value in _merged(overrides, varied).items():
+        if value != _merged(varied, overrides)[key]:
+            raise InputError(f"the grid varies {key}, so it cannot also be given with the command")
+
+
+def _seeds(seeds: Any) -> list[int]:
+    if not isinstance(seeds, list):
+        return list(range(check_int("seeds (a count, or a list)", seeds, 1, MAX_CELLS)))
+    if not seeds or len(set(map(check_seed, seeds))) < len(seeds):
+        raise InputError(f"seeds must list different seeds, not {shown(seeds)}")
+    return seeds
+
+
+def _trainer(document: dict[str, Any]) -> str | None:
+    if (spec := document.get("trainer")) is None:
+        return None
+    if not isinstance(spec, str) or ":" not in spec:
+        raise InputError(f'trainer must be "file.py:name" or "module:name", not {shown(spec)}')
+    function = load_plugin(PluginName.parse(spec))
+    try:
+        inspect.signature(function).bind("settings", "seed", "out")
+    except TypeError:
+        raise InputError(f"the trainer {spec} must take three arguments: settings, seed, out") from None
+    return spec
+
+
+def _judging(table: dict[str, Any]) -> Judging:
+    check_keys("key of [evaluation]", table, ("opponents", "games", "exploitability"))
+    opponents = table.get("opponents", [task.opponent for task in BASELINE_TASKS])
+    exact = table.get("exploitability", False)
+    if not isinstance(opponents, list) or not opponents or not all(isinstance(spec, str) for spec in opponents):
+        raise InputError(f"evaluation.opponents must be a list of agent specs, not {shown(opponents)}")
+    if not isinstance(exact, bool):
+        raise InputError(f"evaluation.exploitability must be true or false, not {shown(exact)}")
+    return Judging(tuple(map(Task, dict.fromkeys(opponents))), check_games(table.get("games", 10_000)), exact)
+
+
+def _combinations(grid: dict[str, Any], seeds: int) -> list[dict[str, Any]]:
+    for key, values in grid.items():
+        if not isinstance(values, list) or not values:
+            raise InputError(f"grid.{key} must be a list of the values to try, not {shown(values)}")
+    check_int("the number of cells", math.prod(map(len, grid.values())) * seeds, 1, MAX_CELLS)
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+
+
+def _on_track(settings: dict[str, Any], track: str | None) -> dict[str, Any]:
+    fixed = TRACKS[track].settings if track else {}
+    for key, value in fixed.items():
+        if settings.get(key, value) != value:
+            raise InputError(f"the track {track} fixes {key} as {shown(value)}; remove it, or the track")
+    return settings | fixed
+
+
+def _check_settings(settings: dict[str, Any], trainer: str | None, judging: Judging, checked: set[Any]) -> list[str]:
+    """Returns the specs that these settings need."""
+    if "seed" in settings:
+        raise InputError("seed is set by `seeds`, not in [settings] or [grid]")
+    game = make_game(settings.get("game", "taran"), settings.get("rules"))
+    specs = [t.opponent for t in judging.tasks]
+
+    def loaded(spec: Any) -> str:
+        if (str(spec), str(game)) not in checked:
+            load_for(spec, game)
+            checked.add((str(spec), str(game)))
+        return str(spec)
+
+    if trainer is None:
+        config = make_config(settings)
+        _check_device_name(config.device)
+        specs += [*config.eval_opponents, *fixed_opponents(config.opponent)]
+    specs = list(map(loaded, specs))
+    if trainer and "opponent" in settings:
+        with contextlib.suppress(InputError):  # a user's trainer has keys of its own, and may mean something else
+            specs += [loaded(spec) for spec in fixed_opponents(settings["opponent"])]
+    if judging.exploitability:
+        require_fit(
+            as_solvable(game, "evaluation.exploitability"), "evaluation.exploitability needs one like mini", 2, True
+        )
+    return [spec for spec in specs if parse_spec(spec).kind is not SpecKind.BUILT_IN]
+
+
+def _check_device_name(name: str) -> None:
+    """Whether there is such a device, only the worker can tell."""
+    if name not in ("cpu", "auto"):
+        import torch  # takes seconds
+
+        try:
+            torch.device(name)
+        except RuntimeError:
+            raise unknown("device", name, ("auto", "cpu", "cuda", "cuda:N", "mps")) from None
+
+
+def _require_budget(config: TrainConfig, track: str) -> None:
+    steps = math.ceil(config.steps / config.rollout) * config.rollout
+    if steps > _MOST_OVER_BUDGET * config.steps:
+        raise InputError(
+            f"the track {track} allows {config.steps:,} steps, and whole rollouts would make {steps:,}; "
+            "choose n_envs × n_steps to divide the budget"
+        )
+
+
+def _spelt(value: Any) -> str:
+    if isinstance(value, dict):
+        return "+".join(f"{key}:{_spelt(item)}" for key, item in value.items()) or "default"
+    return "+".join(map(_spelt, value)) if isinstance(value, list) else str(value)

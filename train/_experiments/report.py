@@ -1,0 +1,108 @@
+"""An experiment's results, aggregated over seeds: JSON, tidy CSV, and tables for a paper."""
+
+import itertools
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from taran_rl._common.files import stamp, write_csv, write_json
+from taran_rl.envs._core import make_game
+from taran_rl.eval._benchmark import PROTOCOL
+from taran_rl.eval._stats import Point, interquartile_mean, probability_of_improvement
+from taran_rl.train._experiments.plan import Cell, Plan
+from taran_rl.train._experiments.plots import MOST_SHOWN, plot_curves, plot_scores
+from taran_rl.train._experiments.tables import estimates_of, table_rows, write_tables
+
+VERSION = 1
+Runs = list[tuple[Cell, dict[str, Any]]]
+_DERIVED = "scores.csv curves.csv summary.csv improvement.csv table.md table.tex"
+_DERIVED += " scores.png scores.pdf curves.png curves.pdf"
+
+
+def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: dict[str, str]) -> dict[str, Any]:
+    runs = [(cell, results[cell.key]) for cell in plan.cells if cell.key in results]
+    groups = {label: list(group) for label, group in itertools.groupby(runs, lambda run: run[0].label)}
+    scores = {
+        label: np.array([list(result["scores"].values()) for _, result in group]) for label, group in groups.items()
+    }
+    # With many settings, each is compared with the first alone.
+    pairs = (
+        itertools.permutations(groups, 2) if len(groups) <= MOST_SHOWN else ((x, next(iter(groups))) for x in groups)
+    )
+    document: dict[str, Any] = stamp("experiment-results", VERSION) | {
+        "protocol": PROTOCOL,
+        "track": plan.track,
+        "cells": len(plan.cells),
+        "settings": [_summarise(group, scores[label]) for label, group in groups.items()],
+        "improvement": [
+            {"setting": one, "over": other, **probability_of_improvement(scores[one], scores[other])._asdict()}
+            for one, other in pairs
+            if one != other
+        ],
+        "failed": [
+            {"setting": cell.label, "seed": cell.seed, "error": failures[cell.key], "folder": f"cells/{cell.key}"}
+            for cell in plan.cells
+            if cell.key in failures
+        ],
+    }
+    for name in _DERIVED.split():  # what this grid does not write again would show an earlier one
+        (folder / name).unlink(missing_ok=True)
+    write_json(folder / "results.json", document)
+    if runs:
+        _write_tidy(folder, runs, document)
+        write_tables(folder, table_rows(document))
+        plot_scores(folder, document["settings"])
+        plot_curves(folder, document["settings"])
+    return document
+
+
+def _summarise(runs: Runs, scores: np.ndarray) -> dict[str, Any]:
+    cell, first = runs[0]
+    summary: dict[str, Any] = {"setting": cell.label, "values": cell.varied, "seeds": [cell.seed for cell, _ in runs]}
+    summary["folders"] = [f"cells/{cell.key}" for cell, _ in runs]
+    summary["iqm"] = interquartile_mean(scores)._asdict()
+    summary["tasks"] = {name: interquartile_mean(scores[:, [k]])._asdict() for k, name in enumerate(first["scores"])}
+    if "exploitability" in first:
+        summary["exploitability"] = interquartile_mean(np.array([[run["exploitability"]] for _, run in runs]))._asdict()
+    if not make_game(
+        cell.settings.get("game", "taran"), cell.settings.get("rules")
+    ).traits.has_decisions:  # a game's standard deviation is at most ½
+        margin = -ndtri(0.001) * 0.5 / np.sqrt(len(runs) * cell.judging.games)
+        summary["gain_on_placebo"] = bool(scores.mean() > 0.5 + margin)
+    summary["curve"] = _common_curve([result["curve"] for _, result in runs])
+    return summary
+
+
+def _common_curve(curves: list[list[Point]]) -> list[dict[str, Any]]:
+    """At the first seed's steps, within the span that all seeds cover. The others are interpolated."""
+    by_steps = [dict(sorted((p["steps"], list(p["scores"].values())) for p in c if p["scores"])) for c in curves]
+    if not all(by_steps) or (start := max(map(min, by_steps))) > (stop := min(map(max, by_steps))):
+        return []
+    grid = np.unique(np.clip(list(by_steps[0]), start, stop)).tolist()
+    scores = np.array([[np.interp(grid, list(c), task) for task in zip(*c.values(), strict=True)] for c in by_steps])
+    return [{"steps": steps, **interquartile_mean(scores[:, :, k])._asdict()} for k, steps in enumerate(grid)]
+
+
+def _write_tidy(folder: Path, runs: Runs, document: dict[str, Any]) -> None:
+    varied = ("grid." * (key in ("setting", "steps", "task", "score")) + key for key in runs[0][0].varied)
+    keys = ("setting", *varied, "seed")
+
+    def place(cell: Cell) -> tuple[Any, ...]:
+        values = (json.dumps(value) if isinstance(value, list | dict) else value for value in cell.varied.values())
+        return cell.label, *values, cell.seed
+
+    final = ((*place(cell), *item) for cell, result in runs for item in result["scores"].items())
+    write_csv(folder / "scores.csv", (*keys, "task", "score"), final)
+    points = (
+        (*place(c), p["steps"], *item) for c, result in runs for p in result["curve"] for item in p["scores"].items()
+    )
+    write_csv(folder / "curves.csv", (*keys, "steps", "task", "score"), points)
+    summary = (
+        (s["setting"], name, *found.values()) for s in document["settings"] for name, found in estimates_of(s).items()
+    )
+    write_csv(folder / "summary.csv", ("setting", "measure", "iqm", "low", "high"), summary)
+    pairs = (pair.values() for pair in document["improvement"])
+    write_csv(folder / "improvement.csv", ("setting", "over", "probability", "low", "high"), map(tuple, pairs))

@@ -1,0 +1,51 @@
+"""An experiment's results as tables: for the terminal, Markdown and LaTeX."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from taran_rl._common.files import write_file
+from taran_rl._common.text import printable
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {sign: "\\" + sign for sign in "&%$#_{}"}
+
+
+def estimates_of(summary: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    exact = {key: summary[key] for key in ("exploitability",) if key in summary}
+    return {"all tasks": summary["iqm"], **summary["tasks"], **exact}
+
+
+def table_rows(document: dict[str, Any]) -> list[list[str]]:
+    """A header, and a row for each setting."""
+
+    def spelt(found: dict[str, Any] | None) -> str:
+        if found is None:
+            return ""
+        return f"{found['value']:.3f}" + ("" if found["low"] is None else f" [{found['low']:.3f}, {found['high']:.3f}]")
+
+    settings = document["settings"]
+    better = {pair["setting"]: pair for pair in document["improvement"] if pair["over"] == settings[0]["setting"]}
+    rows = [
+        [s["setting"], str(len(s["seeds"])), *map(spelt, estimates_of(s).values()), spelt(better.get(s["setting"]))]
+        for s in settings
+    ]
+    table = [["setting", "seeds", *estimates_of(settings[0]), "P(beats the first)"], *rows]
+    return [[printable(cell) for cell in (row if better else row[:-1])] for row in table]
+
+
+def write_tables(folder: Path, rows: list[list[str]]) -> None:
+    def markdown(row: list[str]) -> str:
+        return "| " + " | ".join(re.sub(r"([\\`*_<>|&$~]|(?<=\])[(\[])", r"\\\1", cell) for cell in row) + " |"
+
+    def latex(row: list[str]) -> str:
+        return " & ".join("".join(_LATEX.get(char, char) for char in cell) for cell in row) + r" \\"
+
+    header, *body = rows
+    write_file(
+        folder / "table.md",
+        "\n".join([markdown(header), "|---" + "|--:" * (len(header) - 1) + "|", *map(markdown, body), ""]),
+    )
+    opening = [r"% Needs \usepackage{booktabs}. Interquartile means, with 95\% bootstrap intervals over seeds."]
+    opening += [rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule", latex(header), r"\midrule"]
+    write_file(folder / "table.tex", "\n".join([*opening, *map(latex, body), r"\bottomrule", r"\end{tabular}", ""]))

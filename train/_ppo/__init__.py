@@ -1,0 +1,6 @@
+"""PPO and its vector env. Importing this imports torch, which takes seconds, so do it only when needed."""
+
+from taran_rl.train._ppo.learner import Learner
+from taran_rl.train._ppo.vec_env import make_vec_env
+
+__all__ = ["Learner", "make_vec_env"]

@@ -1,0 +1,171 @@
+"""`MaskablePPO`, one update at a time, with all its state in plain arrays."""
+
+import contextlib
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import get_device, set_random_seed
+from stable_baselines3.common.vec_env import VecEnv
+
+from taran_rl._common.errors import InputError
+from taran_rl.agents._neural import ActorLogits, TorchAgent, network_agent, policy_recipe, set_weights, weights_of
+from taran_rl.agents._specs import LEAGUE, SELF, Agent, load_for, weighted
+from taran_rl.envs._adapters import OneSeat, Outcome
+from taran_rl.train._ppo.league import League, Weights, under
+from taran_rl.train._ppo.vec_env import CardsVecEnv
+from taran_rl.train._settings import TrainConfig
+
+
+class _TrainingEnv(CardsVecEnv):
+    league: League | None = None
+    rewards: list[np.ndarray]
+
+    def _play(self, actions: np.ndarray) -> Outcome:
+        outcome = super()._play(actions)
+        self.rewards.append(outcome.rewards[outcome.finished])
+        if self.league:
+            self.league.count(outcome.final_facing, self._games.game.traits.scores(self.rewards[-1]))
+        return outcome
+
+
+class Learner:
+    """Every update seeds its own randomness from (seed, update), so no generator's state needs saving."""
+
+    def __init__(self, config: TrainConfig, wrap: Callable[[VecEnv], VecEnv] | None = None) -> None:
+        self.config = config
+        self.game = config.make_game()
+        self.updates = 0
+        specs, weights = weighted(SELF if config.opponent == LEAGUE else config.opponent)
+        opponents = [self._play_as_now if spec == SELF else load_for(spec, self.game) for spec in specs]
+        self._games = OneSeat(self.game, config.n_envs, opponents, weights)
+        self._env = _TrainingEnv(self._games, config.seed)
+        self.league = League(self._games, config.snapshots, self._agent_with) if config.opponent == LEAGUE else None
+        self._env.league = self.league
+        with self._working():
+            self.model = self._build_model(wrap(self._env) if wrap else self._env)
+        self._now = TorchAgent(ActorLogits(self.model.policy))
+        self.average = weights_of(self.model.policy)
+
+    def _build_model(self, env: VecEnv) -> MaskablePPO:
+        config = self.config
+        policy_class, arguments = policy_recipe(config.make_network(), self.game)
+        device = _check_device(config.device)
+        optimizer = {"eps": 1e-5, "fused": device.type in ("cpu", "cuda")}
+        shared = ("n_steps", "batch_size", "n_epochs", "learning_rate", "gamma", "gae_lambda", "clip_range", "ent_coef")
+        model = MaskablePPO(
+            policy_class,
+            env,
+            policy_kwargs={**arguments, "optimizer_kwargs": optimizer},
+            device=device,
+            **{key: getattr(config, key) for key in shared},
+        )
+        model.set_logger(Logger(None, []))
+        return model
+
+    @property
+    def steps(self) -> int:
+        return self.updates * self.config.rollout
+
+    def update(self) -> dict[str, float]:
+        """Collect one rollout and learn from it. Returns figures for the log."""
+        config, model, before = self.config, self.model, self.steps
+        model.lr_schedule = lambda _: _decayed(config.learning_rate, before, config.decay_steps)
+        model.ent_coef = _decayed(config.ent_coef, before, config.ent_decay_steps)
+        self._env.rewards = []
+        with self._working():
+            model.learn(config.rollout, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        weights = weights_of(model.policy)
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise InputError(f"training diverged after {before:,} steps; try a lower learning_rate")
+        share = np.float32(1 / (1 + config.averaging * self.updates))
+        self.average = {name: share * weights[name] + (1 - share) * old for name, old in self.average.items()}
+        self.updates += 1
+        if self.league:
+            if self.steps // config.snapshot_every > before // config.snapshot_every:
+                self.league.add_snapshot(self.average)
+            self.league.reweigh()
+        figures = {key: float(value) for key, value in model.logger.name_to_value.items()}
+        rewards = np.concatenate(self._env.rewards)
+        return figures | ({"rollout/ep_rew_mean": float(rewards.mean())} if len(rewards) else {})
+
+    def agent(self) -> Agent:
+        """The running average of the weights, as it is now: what a checkpoint holds."""
+        return self._agent_with(self.average)
+
+    def state(self) -> Weights:
+        states = self._games.states
+        moments = self.model.policy.optimizer.state_dict()["state"]
+        parts: dict[str, Mapping[str, np.ndarray]] = {
+            "policy": weights_of(self.model.policy),
+            "average": self.average,
+            "optimizer": {f"{i}/{key}": value.cpu().numpy() for i in moments for key, value in moments[i].items()},
+            "games": {name: states[name] for name in states.dtype.names or ()},
+            "table": {"seats": self._games.seats, "facing": self._games.facing},
+            "league": self.league.state() if self.league else {},
+        }
+        return {f"{part}/{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
+
+    def restore(self, state: Mapping[str, np.ndarray], updates: int) -> None:
+        model = self.model
+        games = self._games
+        optimizer = self.model.policy.optimizer
+        self.updates = updates
+        model.num_timesteps = self.steps
+        model._n_updates = updates * self.config.n_epochs
+        set_weights(model.policy, under("policy", state))
+        self.average = under("average", state)
+        moments = {
+            index: {key: torch.tensor(array) for key, array in under(f"optimizer/{index}", state).items()}
+            for index, _ in enumerate(model.policy.parameters())
+        }
+        optimizer.load_state_dict({"state": moments, "param_groups": optimizer.state_dict()["param_groups"]})
+        if self.league:
+            self.league.restore(under("league", state))
+        states = np.zeros(games.size, self.game.dtype)
+        for name in states.dtype.names or ():
+            if name != "rewards":  # version 1 lacks them, and they are 0 in a game that is under way
+                states[name] = state[f"games/{name}"]
+        games.restore(states, state["table/seats"], state["table/facing"])
+        model._last_obs = self._env._observe()
+        model._last_episode_starts = np.zeros(games.size, bool)
+
+    def _play_as_now(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self._now(observations, masks)
+
+    def _agent_with(self, weights: Weights) -> Agent:
+        policy = network_agent(self.config.make_network(), self.game, weights)
+        return Agent("learner", self.game, lambda _: policy)
+
+    @contextlib.contextmanager
+    def _working(self) -> Iterator[Any]:
+        seed = int(np.random.SeedSequence([self.config.seed, self.updates]).generate_state(1)[0])
+        set_random_seed(seed)
+        threads = torch.get_num_threads()
+        torch.set_num_threads(self.config.threads)
+        torch.set_flush_denormal(True)  # the moments of idle units decay into denormals, which are slow
+        try:
+            yield
+        finally:
+            torch.set_flush_denormal(False)
+            torch.set_num_threads(threads)
+
+
+def _decayed(value: float, steps: int, halved_at: int) -> float:
+    return value / (1 + steps / halved_at) if halved_at else value
+
+
+def _check_device(name: str) -> torch.device:
+    try:
+        device = get_device(name)
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).splitlines()[0][:120]
+        raise InputError(f"cannot use device {name!r} ({reason}); choose from: auto, cpu, cuda, cuda:N, mps") from None
+    if name.startswith("cuda") and device.type == "cpu":
+        warnings.warn("CUDA is not available, so training runs on the CPU, as in SB3", stacklevel=1)
+    return device

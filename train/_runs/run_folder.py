@@ -1,0 +1,88 @@
+"""The files of a run."""
+
+import dataclasses
+import hashlib
+import json
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.files import parse_document, read_document, reading, stamp, write_json
+from taran_rl._common.tensors import read_tensors, write_tensors
+from taran_rl._common.versions import package_versions
+from taran_rl.agents._checkpoints import save_checkpoint
+from taran_rl.agents._specs import agent_hash
+from taran_rl.eval._stats import Point, write_curve
+from taran_rl.train._settings import TrainConfig, fixed_opponents, make_config
+
+if TYPE_CHECKING:
+    from taran_rl.train._ppo import Learner
+
+VERSION = 1
+# Version 1 kept player_0's reward alone, and one opponent a game.
+STATE_VERSION = 2
+RUN, STATE = "run.json", "resume.safetensors"
+
+
+def write_run(folder: Path, config: TrainConfig) -> None:
+    """A changed opponent gets a warning and no refusal: it may have been mended so that the run can go on."""
+    hashes = {spec: agent_hash(spec, config.make_game()) for spec in fixed_opponents(config.opponent)}
+    if (folder / RUN).exists():
+        with reading(folder / RUN):
+            before = dict(read_document(folder / RUN, "run", VERSION).get("opponent_hashes", {}))
+        for spec in (spec for spec in hashes if before.get(spec, hashes[spec]) != hashes[spec]):
+            warnings.warn(f"the opponent {spec} has changed since {folder} met it, or is unseeded", stacklevel=1)
+    about = {"config": config.to_dict(), "opponent_hashes": hashes, "versions": package_versions()}
+    write_json(folder / RUN, stamp("run", VERSION) | about)
+
+
+def read_config(folder: Path) -> TrainConfig:
+    if not (folder / RUN).is_file():
+        raise InputError(f"{folder} holds no run to resume: it has no {RUN}")
+    document = read_document(folder / RUN, "run", VERSION)
+    with reading(folder / RUN):
+        return make_config(document["config"])
+
+
+def save_state(folder: Path, learner: "Learner", curve: list[Point]) -> None:
+    """The state goes first, in one file. The others follow from it, so a resume can write them again."""
+    state = learner.state()
+    header = {**stamp("training-state", STATE_VERSION), "updates": learner.updates, "curve": curve}
+    write_tensors(folder / STATE, state, header | {"digest": _digest(state, header)})
+    publish(folder, learner, curve)
+
+
+def publish(folder: Path, learner: "Learner", curve: list[Point]) -> None:
+    save_checkpoint(folder, learner.game, dataclasses.asdict(learner.config.make_network()), learner.average)
+    write_curve(folder, curve)
+
+
+def restore_state(folder: Path, learner: "Learner") -> list[Point]:
+    """Bring a new learner to the saved state, and return the curve so far."""
+    path = folder / STATE
+    if not path.exists():
+        if (folder / "checkpoint.json").exists():
+            raise InputError(f"{path} is missing, so the run cannot go on; its checkpoint still plays")
+        return []  # it was stopped before its first save
+    state, text = read_tensors(path)
+    header = parse_document(text, "training-state", STATE_VERSION, path)
+    with reading(path):
+        # Kernels trust the games in progress, so damage must not reach them.
+        if header.pop("digest") != _digest(state, header):
+            raise InputError(f"{path} is damaged: its checksum does not match")
+        try:
+            learner.restore(state, header["updates"])
+        except RuntimeError as error:
+            raise InputError(f"{path} does not fit the network in {RUN}") from error
+        return list(header["curve"])
+
+
+def _digest(state: Mapping[str, np.ndarray], header: Any) -> str:
+    digest = hashlib.sha256(json.dumps(header).encode())
+    for name in sorted(state):
+        digest.update(name.encode() + state[name].tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,158 @@
+"""A training run, from its settings to its folder."""
+
+import contextlib
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.files import StrPath, read_toml, reading, user_path
+from taran_rl._common.folders import require_empty, require_same, writing_to
+from taran_rl._common.progress import progress_bar
+from taran_rl._common.signals import Stopped, deferred_signals
+from taran_rl.agents._solver import as_solvable, respond_to
+from taran_rl.agents._specs import Agent, load_for, spec_of_path
+from taran_rl.envs._core import Game, Stream, stored_game
+from taran_rl.eval._matches import Fixture, Stopping, check_games, play_match
+from taran_rl.eval._stats import Point, figures_of
+from taran_rl.train._runs.board import open_board
+from taran_rl.train._runs.run_folder import RUN, publish, read_config, restore_state, save_state, write_run
+from taran_rl.train._settings import FREE_ON_RESUME, TrainConfig, fixed_opponents, make_config
+
+if TYPE_CHECKING:
+    from taran_rl.train._ppo import Learner
+
+_SECONDS_BETWEEN_SAVES = 20
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    """`out` is an agent spec. `scores` are the final agent's, if it was judged. `seconds` leaves out earlier runs."""
+
+    out: str
+    steps: int
+    seconds: float
+    scores: dict[str, float]
+    curve: list[Point]
+
+
+def train(
+    out: StrPath, config: StrPath | None = None, *, resume: bool = False, progress: bool = False, **settings: Any
+) -> TrainResult:
+    """Train an agent into the folder `out`.
+
+    `settings` are the keys of docs/training.md, and win over those in the TOML file `config`.
+    With `resume`, the run in `out` goes on, under its own settings.
+    """
+    started = time.monotonic()
+    folder = user_path(out)
+    from_file = read_toml(user_path(config)) if config is not None else {}
+    if resume:
+        chosen = _resumed_config(folder, from_file, settings)
+    else:
+        _require_no_run(folder)
+        chosen = _config_from(config, from_file, settings)
+    judges = _load_opponents(chosen)
+    from taran_rl.train._ppo import Learner  # torch takes seconds, so bad input is refused first
+
+    learner = Learner(chosen)
+    with writing_to(folder, "run"):
+        if not resume:
+            _require_no_run(folder)  # again, now that no other process can be starting one
+        curve = restore_state(folder, learner) if resume else []
+        if learner.steps >= chosen.steps + chosen.rollout:
+            raise InputError(f"{folder} has already trained {learner.steps:,} steps, more than {chosen.steps:,}")
+        write_run(folder, chosen)
+        if learner.updates:
+            publish(folder, learner, curve)
+        _learn(folder, learner, judges, curve, progress)
+    scores = curve[-1]["scores"] if curve and curve[-1]["steps"] == learner.steps else {}
+    return TrainResult(spec_of_path(out), learner.steps, time.monotonic() - started, scores, curve)
+
+
+def _config_from(path: StrPath | None, from_file: dict[str, Any], settings: dict[str, Any]) -> TrainConfig:
+    try:
+        return make_config(from_file, settings)
+    except InputError:
+        if path is None:
+            raise
+        make_config(settings)  # if these are sound on their own, the mistake is the file's
+        with reading(path):
+            raise
+
+
+def _require_no_run(folder: Path) -> None:
+    if (folder / RUN).exists():
+        raise InputError(f"{folder} already holds a run; go on with it by --resume, or choose a new folder")
+    require_empty(folder)
+
+
+def _resumed_config(folder: Path, from_file: dict[str, Any], settings: dict[str, Any]) -> TrainConfig:
+    stored = read_config(folder).to_dict()
+    require_same(folder, stored, {"game": (from_file | settings).get("game", stored["game"])})
+    chosen = make_config(stored, from_file, settings)
+    fixed = {key: value for key, value in chosen.to_dict().items() if key not in FREE_ON_RESUME}
+    del fixed["rules"]
+    require_same(folder, stored_game(stored).options, chosen.make_game().options)
+    require_same(folder, stored, fixed)
+    # The stored order of a mix decides which opponent each game draws.
+    return make_config(chosen.to_dict(), {"opponent": stored["opponent"]})
+
+
+def _load_opponents(config: TrainConfig) -> list[Agent]:
+    """Check that every opponent loads, and return those that judge the learner."""
+    game = config.make_game()
+    for spec in fixed_opponents(config.opponent):
+        load_for(spec, game)
+    return [load_for(spec, game) for spec in config.eval_opponents]
+
+
+def _learn(folder: Path, learner: "Learner", judges: list[Agent], curve: list[Point], progress: bool) -> None:
+    config = learner.config
+    last_save = time.monotonic()
+    with (
+        contextlib.closing(open_board(folder / "tensorboard", learner.steps)) as board,
+        progress_bar("train", config.steps, progress, learner.steps) as report,
+        deferred_signals() as signals,
+    ):
+        while learner.steps < config.steps:
+            before = learner.steps
+            began = time.monotonic()
+            figures = learner.update()
+            figures["time/fps"] = config.rollout / (time.monotonic() - began)
+            finished = learner.steps >= config.steps
+            if config.eval_every and (finished or learner.steps // config.eval_every > before // config.eval_every):
+                curve.append(evaluate(learner, judges))
+                figures |= {f"eval/{name}": score for name, score in figures_of(curve[-1]).items()}
+            for key, value in figures.items():
+                board.add_scalar(key, value, learner.steps)
+            stopping = bool(signals)
+            if finished or stopping or not before or time.monotonic() - last_save >= _SECONDS_BETWEEN_SAVES:
+                save_state(folder, learner, curve)
+                board.flush()
+                last_save = time.monotonic()
+            if stopping and not finished:
+                raise Stopped(f"stopped and saved at {learner.steps:,} steps; go on with --resume", signals[0])
+            scores = figures_of(curve[-1]).items() if curve else ()
+            report(min(learner.steps, config.steps), " ".join(f"{name} {score:.3f}" for name, score in scores))
+
+
+def evaluate(learner: "Learner", judges: list[Agent]) -> Point:
+    """Scores on deals that neither training nor a match draws."""
+    config = learner.config
+    agent = learner.agent()
+    judging = config.eval_games, config.seed, Stream.VALIDATION
+    scores = {judge.spec: judged_score(learner.game, (agent, judge), *judging) for judge in judges}
+    point = {"steps": learner.steps, "scores": scores}
+    if config.eval_exploitability:
+        return point | {
+            "exploitability": respond_to(agent, as_solvable(learner.game, "eval_exploitability")).exploitability
+        }
+    return point
+
+
+def judged_score(game: Game, agents: tuple[Agent, Agent], games: int, seed: int, stream: Stream) -> float:
+    """A game without decisions is not paired, since it would then give par whatever had been learnt."""
+    fixture = Fixture(game, agents, seed, game.traits.has_decisions, stream)
+    return play_match(fixture, Stopping(check_games(games, game.traits.sides))).score
