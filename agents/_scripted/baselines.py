@@ -1,5 +1,7 @@
 """The four baselines. They are frozen: published scores depend on them."""
 
+from typing import Any
+
 import numpy as np
 
 from taran_rl._common.compiling import inlined, kernel, lanes
@@ -33,9 +35,10 @@ class Baseline(Deterministic):
     def __init__(self, game: Taran, name: str) -> None:
         super().__init__(game)
         self._habits = HABITS[name]
+        self._plain_rules = game.plain_rules
 
     def _choose(self, observations: np.ndarray, actions: np.ndarray) -> None:
-        _choose_rows(observations, *self._habits, self._rules, actions)
+        _choose_rows(observations, *self._habits, self._plain_rules, actions)
 
 
 @inlined
@@ -51,7 +54,10 @@ def by_habit(kinds: Kinds, attack: Strength, habit: int, rules: Rules) -> int:
 
 
 @kernel
-def _choose_rows(observations: np.ndarray, attacking: int, defending: int, rules: Rules, actions: np.ndarray) -> None:
+def _choose_rows(
+    observations: np.ndarray, attacking: int, defending: int, plain_rules: Any, actions: np.ndarray
+) -> None:
+    rules = Rules(*plain_rules)
     for row in range(len(actions)):
         hand = taran.read_hand(observations[row], rules)
         attack = taran.read_attack(observations[row], rules)

@@ -6,13 +6,14 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from taran_rl._common.compiling import kernel
 from taran_rl._common.errors import unknown
 from taran_rl.envs._adapters.batch import deal_in, fresh_states
 from taran_rl.envs._adapters.rendering import check_render_mode, render, render_metadata
-from taran_rl.envs._core import GAMES, check_on_illegal, make_game
+from taran_rl.envs._core import GAMES, check_on_illegal, make_game, state_fields
 
 _ROW = np.zeros(1, np.int64)
+_FIELDS: Any = np.dtype(state_fields(2)).fields  # every game's record begins so
+_PLAYER_BYTE, _END_BYTE = (offset for _, offset in (_FIELDS["player"], _FIELDS["end"]))
 
 
 class CardsAEC(AECEnv):
@@ -52,7 +53,8 @@ class CardsAEC(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._states = fresh_states(self._game, self._states, 1, seed, deal_in(self._game, options))
+        deals = deal_in(self._game, options) if options else ()
+        self._states = fresh_states(self._game, self._states, 1, seed, deals)
         self.agents = list(self._names)
         self.rewards = dict.fromkeys(self._names, 0.0)
         self._cumulative_rewards = dict.fromkeys(self._names, 0.0)
@@ -78,7 +80,8 @@ class CardsAEC(AECEnv):
         self._after_move(states)
 
     def _after_move(self, states: np.ndarray) -> None:
-        player, end = _status(states)
+        record = states.tobytes()  # NumPy takes a microsecond to read one field
+        player, end = record[_PLAYER_BYTE], record[_END_BYTE]
         names = self._names
         keys = self._game.info_keys
         infos = self._game.infos(states, self._row_for_each_seat, self._seats).tolist()
@@ -108,8 +111,3 @@ class CardsAEC(AECEnv):
         if self._states is None:
             raise RuntimeError("no game has been dealt: call reset() first")
         return self._states
-
-
-@kernel
-def _status(games: np.ndarray) -> tuple[int, int]:
-    return games[0].player, games[0].end

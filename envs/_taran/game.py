@@ -25,11 +25,11 @@ class Taran(Game):
 
     def __init__(self, setup: Setup) -> None:
         self.rules = rules = rules_for(setup.options)
-        self._plain_rules = tuple(rules)
+        self.plain_rules = tuple(rules)  # Numba takes microseconds to recognise a named tuple, at every call
         super().__init__(setup, Traits(rules.seats, rules.sides, has_tricks=True), ACTIONS, slice_sizes(rules))
 
     def deal(self, states: np.ndarray, rows: np.ndarray, advance: bool = True) -> None:
-        deal_rows(states, rows, advance, self._plain_rules)
+        deal_rows(states, rows, advance, self.plain_rules)
 
     def read_deal(self, state: Any) -> dict[str, Any]:
         attacker, *lots = state["attackers"][: self.rules.tricks].tolist()
@@ -61,12 +61,12 @@ class Taran(Game):
         return first_unlawful(states, rows, actions)
 
     def _move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
-        return step_rows(states, rows, actions, self._plain_rules)
+        return step_rows(states, rows, actions, self.plain_rules)
 
     def _observe_into(
         self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, observations: np.ndarray, masks: np.ndarray
     ) -> None:
-        observe_rows(states, rows, seats, self._plain_rules, observations, masks)
+        observe_rows(states, rows, seats, self.plain_rules, observations, masks)
 
     def _infos_into(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.ndarray) -> None:
         info_rows(states, rows, seats, infos)

@@ -53,7 +53,7 @@ def deal(game: State, rules: Rules) -> None:
             game.deck[rank * rules.suits + place] = make_card(rank + 1, place, rules)
     shuffle(game.deck, rules.ranks * rules.suits, game.key)
     game.trump = draw_below(game.key, TRUMP_DRAW, rules.suits)
-    for trick in range(rules.tricks):
+    for trick in range(rules.tricks if rules.next_attacker == LOT else 1):
         game.attackers[trick] = draw_below(game.key, FIRST_LOT_DRAW + trick, seats_in(game, rules))
     begin(game, rules)
 
@@ -170,7 +170,8 @@ def trick_winner(game: State, trick: int, rules: Rules) -> int:
 def _settle(game: State, trick: int, rules: Rules) -> None:
     attacker = as_int(game.attackers[trick])
     winner = trick_winner(game, trick, rules)
-    game.tricks[np.uint8(winner)] += 1
+    for seat in range(seats_in(game, rules)):  # a store to an address that depends on the cards would stall
+        game.tricks[seat] += seat == winner
     _draw(game, trick, attacker, rules)
     if _is_decided(game, rules.tricks - trick - 1, rules):
         game.end = PLAYED_OUT
@@ -208,8 +209,8 @@ def next_attacker(winner: int, next_seat: int, lot: int, rules: Rules) -> int:
 def side_tricks(game: State, side: int, rules: Rules) -> int:
     """Partners' tricks are added up."""
     total = 0
-    for seat in range(side, seats_in(game, rules), sides_in(game, rules)):
-        total += game.tricks[seat]
+    for partner in range(seats_in(game, rules) // sides_in(game, rules)):
+        total += game.tricks[np.uint8(side + partner * sides_in(game, rules))]
     return total
 
 
@@ -233,8 +234,9 @@ def _pay(game: State, rules: Rules) -> None:
         most = max(most, side_tricks(game, side, rules))
     for side in range(sides):
         winners += side_tricks(game, side, rules) == most
+    share = 1 / winners
     for seat in range(seats_in(game, rules)):
-        game.rewards[seat] = reward_for((side_tricks(game, seat % sides, rules) == most) / winners, sides)
+        game.rewards[seat] = reward_for(share * (side_tricks(game, seat % sides, rules) == most), sides)
 
 
 @inlined
@@ -252,7 +254,7 @@ def _forfeit(game: State, rules: Rules) -> None:
         game.rewards[seat] = reward_for((seat % sides != game.player % sides) / (sides - 1), sides)
 
 
-# Many games at once. `plain_rules` is a `Rules` as a plain tuple, which Numba recognises much sooner.
+# Many games at once. `plain_rules` is `Taran.plain_rules`.
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from taran_rl._common.compiling import kernel
+from taran_rl._common.compiling import as_int, kernel
 from taran_rl.envs._core import Game, Policy, Stream, choose, drawn_seats, game_keys
 
 # Told of each move before it is made: (which of the agents, states, rows, actions).
@@ -48,12 +48,12 @@ class Fixture:
         states, seats = self.deal(start, count)
         line_ups = self.line_ups()
         live = np.arange(count)
-        turns = np.empty((len(self.agents), count), np.int64)
-        waiting = np.empty(len(self.agents), np.uint64)
-        while left := _sort_turns(states, seats, line_ups, live, turns, waiting):
+        movers = np.empty(count, np.uint8)
+        turns = np.empty(count, np.int64)
+        while left := _drop_finished(states, seats, line_ups, live, movers):
             live = live[:left]
             for index, agent in enumerate(self.agents):
-                if len(rows := turns[index, : waiting[index]]):
+                if len(rows := turns[: _turns_of(index, live, movers, turns)]):
                     actions = choose(agent, self.game, states, rows)
                     if watcher:
                         watcher(index, states, rows, actions)
@@ -77,21 +77,24 @@ class Played(NamedTuple):
 
 
 @kernel
-def _sort_turns(
-    games: np.ndarray, seats: np.ndarray, line_ups: np.ndarray, live: np.ndarray, turns: np.ndarray, waiting: np.ndarray
+def _drop_finished(
+    games: np.ndarray, seats: np.ndarray, line_ups: np.ndarray, live: np.ndarray, movers: np.ndarray
 ) -> int:
-    """Drop finished games from `live`, and return how many are left.
-
-    List those in `turns`, under the agent to move, and count them in `waiting`.
-    """
-    left = 0
-    for agent in range(len(waiting)):
-        waiting[agent] = 0
+    """Close up the rows in `live`, and return how many are left. `movers` gets the agent to move in each."""
+    left = np.uint64(0)
     for index in range(len(live)):
-        row = live[index]
-        goes_on = games[row].end == 0
-        agent = line_ups[np.uint8(seats[row]), np.uint8(games[row].player)]
-        live[left] = turns[agent, waiting[agent]] = row
-        waiting[agent] += np.uint64(goes_on)
-        left += goes_on
-    return left
+        row = np.uint64(live[index])
+        live[left] = row
+        movers[left] = line_ups[np.uint8(seats[row]), np.uint8(games[row].player)]
+        left += np.uint64(games[row].end == 0)
+    return as_int(left)
+
+
+@kernel
+def _turns_of(agent: int, live: np.ndarray, movers: np.ndarray, turns: np.ndarray) -> int:
+    """`live[movers == agent]`, into `turns`, without NumPy's mispredicted branches. Returns its length."""
+    count = np.uint64(0)
+    for index in range(len(live)):
+        turns[count] = live[index]
+        count += np.uint64(movers[index] == agent)
+    return as_int(count)

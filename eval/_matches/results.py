@@ -30,11 +30,12 @@ class Tally:
         points = played.results()
         defended = np.zeros(len(seats), bool)
         if game.traits.has_tricks:
-            defended = game.first_attackers(states) % game.traits.sides != seats
-            tricks = game.tricks(states)
-            own = tricks[np.arange(len(seats)), seats].sum()
-            tally.tricks[:] = own, tricks.sum() - own
-        cells = np.ravel_multi_index((seats, defended, points), tally.games.shape)
+            side_of = np.arange(game.traits.seats) % game.traits.sides
+            defended = side_of[game.first_attackers(states)] != seats
+            for side, tricks in enumerate(game.tricks(states).T):
+                own = tricks @ (seats == side).astype(np.int64)
+                tally.tricks += own, tricks.sum(dtype=np.int64) - own
+        cells = (2 * seats.astype(np.int64) + defended) * tally.games.shape[2] + points
         tally.games += np.bincount(cells, minlength=tally.games.size).reshape(tally.games.shape)
         if paired:
             by_round = sum(points[side :: game.traits.sides] for side in range(game.traits.sides))
