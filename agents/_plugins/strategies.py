@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.errors import InputError
-from taran_rl.envs._core import Game, OwnPolicy, Policy, make_game
+from taran_rl.envs import _taran as taran
+from taran_rl.envs._core import Game, OwnPolicy, Policy, checked_masks, make_game, one_hot
 from taran_rl.envs._taran import Card, View, action_for, as_taran, view_of
 
 Choice = Callable[[View], Iterable[Card]]
@@ -17,6 +18,7 @@ Choice = Callable[[View], Iterable[Card]]
 def strategy(choose: Choice) -> Policy:
     """Turn a function from a `View` to three of its `Card`s into an agent. It works as a decorator.
 
+    It is not called in the last trick, which leaves no choice.
     `load`, and all that takes a spec, fit the agent to their game; called directly, it plays Taran.
     """
     if not callable(choose):
@@ -41,17 +43,21 @@ class _Strategy(OwnPolicy):
         return vars(self)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        probabilities = np.zeros(masks.shape, np.float32)
-        to_move = observations[:, self._game.slices["turn"]].any(axis=1)
-        probabilities[~to_move, 0] = masks[~to_move, 0]  # a vector env asks about its finished games too
-        for row in np.flatnonzero(to_move & masks.any(axis=1)):
-            view = view_of(self._game, observations[row])
+        game = self._game
+        observations = game.check_observations(observations)
+        masks = checked_masks(masks, len(observations), game.actions, game.name)
+        # The last trick leaves no choice, and a vector env asks about its finished games too.
+        to_move = observations[:, game.slices["turn"]].max(axis=1) > 0.5
+        has_six = observations[:, taran.HAND_AT + taran.HAND - 1] > 1 / (2 * game.rules.ranks + 1)
+        actions = np.zeros(len(masks), np.int64)
+        for row in np.flatnonzero(to_move & has_six & masks.any(axis=1)):
+            view = view_of(game, observations[row])
             try:
-                probabilities[row, self._action(view)] = 1
+                actions[row] = self._action(view)
             except Exception as error:
                 error.taran_position = str(view)  # type: ignore[attr-defined]
                 raise
-        return probabilities
+        return one_hot(actions, masks)
 
     def _action(self, view: View) -> int:
         cards = self._choose(view)

@@ -2,7 +2,7 @@
 
 from taran_rl.agents._scripted.baselines import BASELINES, HABITS, Baseline, Uniform
 from taran_rl.agents._scripted.counter import Counter, CountingSpace, best_offered, counting_space, weigh_observed
-from taran_rl.agents._scripted.deterministic import Deterministic, one_hot
+from taran_rl.agents._scripted.deterministic import Deterministic
 from taran_rl.agents._scripted.endgame import ending_values, last_trick, two_tricks
 from taran_rl.agents._scripted.odds import set_odds, strike_chance
 from taran_rl.agents._scripted.probes import probe_positions
@@ -26,7 +26,6 @@ __all__ = [
     "counting_space",
     "ending_values",
     "last_trick",
-    "one_hot",
     "probe_positions",
     "rollout_space",
     "set_odds",

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from taran_rl.envs._core import Capabilities, OwnPolicy, Shortcut
+from taran_rl.envs._core import Capabilities, OwnPolicy, Shortcut, one_hot
 from taran_rl.envs._taran import Taran
 
 
@@ -30,14 +30,3 @@ class Deterministic(OwnPolicy):
 
     @abc.abstractmethod
     def _choose(self, observations: np.ndarray, actions: np.ndarray) -> None: ...
-
-
-def one_hot(actions: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """All weight on `actions`, or on the first offered if the caller masked that; none if nothing is offered."""
-    probabilities = np.zeros(masks.shape, np.float32)
-    rows = np.arange(len(masks))
-    if len(refused := np.flatnonzero(masks[rows, actions] == 0)):
-        actions = actions.copy()
-        actions[refused] = masks[refused].argmax(axis=1)
-    probabilities[rows, actions] = masks[rows, actions]
-    return probabilities

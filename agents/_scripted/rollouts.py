@@ -23,12 +23,23 @@ class RolloutSpace(NamedTuple):
     hidden: np.ndarray
     totals: np.ndarray
     prior: np.ndarray
+    observation: np.ndarray
+    mask: np.ndarray
     counting: CountingSpace
 
 
 def rollout_space(rules: Rules) -> RolloutSpace:
-    hidden = np.zeros(taran.MAX_CARDS, np.int64)
-    return RolloutSpace(*taran.pair_of_games(), hidden, np.zeros(ACTIONS), np.zeros(ACTIONS), counting_space(rules))
+    games, raw = taran.pair_of_games()
+    return RolloutSpace(
+        games,
+        raw,
+        hidden=np.zeros(taran.MAX_CARDS, np.int64),
+        totals=np.zeros(ACTIONS),
+        prior=np.zeros(ACTIONS),
+        observation=np.zeros(sum(taran.slice_sizes(rules).values()), np.float32),
+        mask=np.zeros(ACTIONS, np.int8),
+        counting=counting_space(rules),
+    )
 
 
 @kernel
@@ -53,9 +64,9 @@ def best_by_rollouts(
     if rules.tricks - taran.read_tricks_done(observation, rules) <= 2:
         return best_offered(hand, space.counting.worth)
     moves = taran.read_moves_made(observation, rules)
-    key = _key_of(observation, rules)
     taran.replay_observed(observation, moves, rules, space.games[0])
     space.games[0].hands[0] = taran.cards_of(hand, rules)
+    key = _key_of(rules, space)
     hidden = taran.list_unseen(observation, rules, space.hidden)
     alive = 0
     for action in range(ACTIONS):
@@ -77,10 +88,12 @@ def best_by_rollouts(
 
 
 @helper
-def _key_of(observation: np.ndarray, rules: Rules) -> Any:
+def _key_of(rules: Rules, space: RolloutSpace) -> Any:
+    """From the observation of the rebuilt game, which has none of the noise that the given one may have."""
+    taran.observe(space.games[0], 0, rules, space.observation, space.mask)
     key = np.uint64(0)
-    for index in range(len(observation)):
-        key = draw(key, taran.read_kind(observation, index, rules))
+    for index in range(len(space.observation)):
+        key = draw(key, taran.read_kind(space.observation, index, rules))
     return key
 
 

@@ -10,7 +10,7 @@ from taran_rl.agents._scripted import CountingSpace, best_offered, counting_spac
 from taran_rl.agents._solver.tree import Members, Tree, build_tree, lay_out_endings
 from taran_rl.agents._solver.tree_size import require_fit
 from taran_rl.envs import _taran as taran
-from taran_rl.envs._core import Capabilities, OwnPolicy
+from taran_rl.envs._core import Capabilities, OwnPolicy, within_masks
 from taran_rl.envs._taran import Kinds, Rules, Taran
 
 
@@ -41,14 +41,13 @@ class TabularAgent(OwnPolicy):
         probabilities = np.zeros(masks.shape)
         space = counting_space(self._rules)
         table = self._weights, self._attacks, self._ending_start
-        _look_up(observations, masks, self._tree, *table, self._rules, space, probabilities)
-        return probabilities
+        _look_up(observations, self._tree, *table, self._rules, space, probabilities)
+        return within_masks(probabilities, masks)
 
 
 @kernel
 def _look_up(
     observations: np.ndarray,
-    masks: np.ndarray,
     tree: Tree,
     weights: np.ndarray,
     attacks: np.ndarray,
@@ -57,12 +56,10 @@ def _look_up(
     space: CountingSpace,
     out: np.ndarray,
 ) -> None:
-    for row in range(len(masks)):
+    for row in range(len(observations)):
         observation = observations[row]
         hand = taran.read_hand(observations[row], rules)
         moves = taran.read_moves_made(observation, rules)
-        if not masks[row, 0]:  # the player is not to move
-            continue
         if not taran.is_full(hand):
             out[row, 0] = 1
         elif moves > tree.depth or (moves == tree.depth and not len(attacks)):

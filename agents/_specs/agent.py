@@ -7,9 +7,18 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.errors import InputError
-from taran_rl.agents._scripted import one_hot
 from taran_rl.agents._specs.spec import ParsedSpec
-from taran_rl.envs._core import Capabilities, Game, OwnPolicy, Policy, Shortcut, ask, capabilities_of
+from taran_rl.envs._core import (
+    Capabilities,
+    Game,
+    OwnPolicy,
+    Policy,
+    Shortcut,
+    ask,
+    capabilities_of,
+    checked_masks,
+    one_hot,
+)
 
 
 class Agent(OwnPolicy):
@@ -42,13 +51,11 @@ class Agent(OwnPolicy):
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """[N, D], [N, A] -> probabilities [N, A]"""
         game = self._game
-        observations = np.require(observations, np.float32, ("C", "W"))
-        masks = np.require(masks, np.int8, ("C", "W"))
-        if observations.shape[1:] != (game.observation_size,) or masks.shape != (len(observations), game.actions):
-            raise InputError(
-                f"agent {self.spec} plays {game.name}: it takes observations [N, {game.observation_size}] "
-                f"and masks [N, {game.actions}], not {list(observations.shape)} and {list(masks.shape)}"
-            )
+        try:
+            observations = game.check_observations(observations)
+            masks = checked_masks(masks, len(observations), game.actions, game.name)
+        except InputError as error:
+            raise InputError(f"agent {self.spec}: {error}") from None
         return self._policy(observations, masks)
 
     def __repr__(self) -> str:

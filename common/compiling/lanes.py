@@ -3,7 +3,7 @@
 Numba leaves loops of 3 to 20 steps scalar. *Lanes* are LLVM's portable vectors, of int32 or float32,
 with Python's operators, so a branch-free rule that was written for numbers works on them unchanged.
 A number beside lanes is repeated, a float makes the result float, and a comparison gives 0 or 1.
-As everywhere in kernels, no index is checked.
+As everywhere in kernels, no index is checked unless NUMBA_BOUNDSCHECK=1 is set.
 """
 
 import operator
@@ -172,7 +172,11 @@ def _is_row(array: Any, *other_dtypes: Any) -> bool:
 
 def _pointer(context: Any, builder: Any, array: Any, values: Any, count: int) -> Any:
     """To `count` items of the array `values[0]`, from `values[1]` on."""
-    first = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+    row, start = context.make_array(array)(context, builder, values[0]), values[1]
+    if context.enable_boundscheck:
+        for index in (start, builder.add(start, start.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, index, row.nitems)
+    first = builder.gep(row.data, [start])
     return builder.bitcast(first, ir.VectorType(context.get_data_type(array.dtype), count).as_pointer())
 
 

@@ -3,8 +3,20 @@
 from taran_rl.envs._core.catalogue import GAMES, Entry, make_game, observation_slices, stored_game
 from taran_rl.envs._core.deals import Deal, check_deck
 from taran_rl.envs._core.game import Game, check_on_illegal, state_fields
+from taran_rl.envs._core.gate import checked_masks
 from taran_rl.envs._core.options import Option, Setup
-from taran_rl.envs._core.policy import Capabilities, OwnPolicy, Policy, Shortcut, ask, capabilities_of, choose, name_of
+from taran_rl.envs._core.policy import (
+    Capabilities,
+    OwnPolicy,
+    Policy,
+    Shortcut,
+    ask,
+    capabilities_of,
+    choose,
+    name_of,
+    one_hot,
+    within_masks,
+)
 from taran_rl.envs._core.randomness import (
     FIRST_FURTHER_OPPONENT_DRAW,
     FIRST_LOT_DRAW,
@@ -50,6 +62,7 @@ __all__ = [
     "check_deck",
     "check_env_seed",
     "check_on_illegal",
+    "checked_masks",
     "choose",
     "draw",
     "draw_below",
@@ -59,6 +72,7 @@ __all__ = [
     "make_game",
     "name_of",
     "observation_slices",
+    "one_hot",
     "result_line",
     "reward_for",
     "scene_text",
@@ -69,4 +83,5 @@ __all__ = [
     "stored_game",
     "suit_sign",
     "uniforms",
+    "within_masks",
 ]

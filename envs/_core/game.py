@@ -11,6 +11,7 @@ from gymnasium import spaces
 
 from taran_rl._common.errors import InputError, check_choice, check_keys, shown
 from taran_rl.envs._core.deals import Deal
+from taran_rl.envs._core.gate import checked_observations
 from taran_rl.envs._core.options import Option, Setup
 from taran_rl.envs._core.scene import Scene, seat_name
 from taran_rl.envs._core.traits import Traits
@@ -106,6 +107,10 @@ class Game(abc.ABC):
         infos = np.empty((len(rows), len(self.info_keys)), np.int64)
         self._infos_into(states, rows, seats, infos)
         return infos
+
+    def check_observations(self, observations: Any) -> np.ndarray:
+        """Every outside array of observations passes through here before a kernel reads it."""
+        return checked_observations(observations, self.observation_size, self.name)
 
     def check_action(self, action: Any) -> int:
         if type(action) is not int:

@@ -161,3 +161,24 @@ def _sample(probabilities: np.ndarray, games: np.ndarray, rows: np.ndarray, acti
             chosen = action if (left >= 0) & (weight > 0) else chosen
             left -= weight
         actions[index] = chosen
+
+
+def one_hot(actions: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """All weight on `actions`, or on the first offered if the caller masked that; none if nothing is offered."""
+    probabilities = np.zeros(masks.shape, np.float32)
+    rows = np.arange(len(masks))
+    if len(refused := np.flatnonzero(masks[rows, actions] == 0)):
+        actions = actions.copy()
+        actions[refused] = masks[refused].argmax(axis=1)
+    probabilities[rows, actions] = masks[rows, actions]
+    return probabilities
+
+
+def within_masks(probabilities: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """The weights of the offered actions, scaled to sum to 1. Where those have none, the first offered gets all."""
+    weights = probabilities * masks
+    totals = weights.sum(axis=1, keepdims=True)
+    if len(unweighted := np.flatnonzero(totals == 0)):
+        weights[unweighted] = one_hot(np.zeros(len(unweighted), np.int64), masks[unweighted])
+        totals[unweighted] = 1
+    return weights / totals

@@ -28,7 +28,7 @@ from taran_rl.envs._taran.cards import (
 )
 from taran_rl.envs._taran.game import Taran, as_taran
 from taran_rl.envs._taran.narration import faces_of, faces_out, why_won
-from taran_rl.envs._taran.observation import HELD_AT, STRENGTH_AT, attacked_at, observe, plays_at
+from taran_rl.envs._taran.observation import HAND_AT, HELD_AT, STRENGTH_AT, attacked_at, observe, plays_at, slice_sizes
 from taran_rl.envs._taran.plays import action_strength, all_strengths, reserve_strength, strengths_of
 from taran_rl.envs._taran.reading import (
     list_unseen,
@@ -64,6 +64,7 @@ __all__ = [
     "ACTIONS",
     "EACH_ACTION",
     "HAND",
+    "HAND_AT",
     "HELD_AT",
     "LOT",
     "MAX_CARDS",
@@ -130,6 +131,7 @@ __all__ = [
     "read_unseen",
     "replay_observed",
     "reserve_strength",
+    "slice_sizes",
     "stock_after",
     "strength",
     "strengths_of",

@@ -194,3 +194,9 @@ def top_trump_of(strength: Strength) -> int:
 def parts_of(strength: Strength) -> tuple[bool, int, int]:
     """The arguments of `make_strength`."""
     return strength >= STRIKE, sum_of(strength), top_trump_of(strength)
+
+
+@inlined
+def tally_index(kind: Kind) -> int:
+    """Its rank's place in `State.shown`. An empty slot, which only a made-up game can lay, stays inside it."""
+    return max(rank_of(kind), 1) - 1

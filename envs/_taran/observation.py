@@ -29,7 +29,7 @@ from taran_rl.envs._taran.cards import (
 )
 from taran_rl.envs._taran.plays import strengths_of
 from taran_rl.envs._taran.rules import beats, current_trick, play_strength, plays_on_table
-from taran_rl.envs._taran.state import HAND, PLAY, Rules, State
+from taran_rl.envs._taran.state import HAND, MAX_TRICKS, PLAY, Rules, State
 
 # Where the slices begin that have one length for every deck.
 HAND_AT = 0
@@ -164,7 +164,8 @@ def _write_counts(game: State, kinds: Kinds, rules: Rules, out: np.ndarray) -> N
 @inlined
 def _write_history(game: State, seat: int, rules: Rules, out: np.ndarray) -> None:
     begun = current_trick(game, rules) + (plays_on_table(game, rules) | (game.end == 0))
-    for low in range(0, rules.tricks, _AT_ONCE):  # this spills into the plays, so they come second
+    for start in range(0, rules.tricks, _AT_ONCE):  # this spills into the plays, so they come second
+        low = min(start, MAX_TRICKS - _AT_ONCE)
         attacked = (lanes.load(game.attackers, low, _AT_ONCE) == seat) & (lanes.of(_FROM_ONE) + low < begun + 1)
         lanes.store(out, attacked_at(rules) + low, attacked)
     for pair in range((rules.tricks + 1) >> 1):

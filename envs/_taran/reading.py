@@ -1,4 +1,7 @@
-"""Kernels that read an observation back. Compiled agents know a game only through these."""
+"""Kernels that read an observation back. Compiled agents know a game only through these.
+
+Each rounds to the nearest value that a game could give, so noise changes nothing.
+"""
 
 from typing import Any
 
@@ -42,7 +45,8 @@ def _strength_at(observation: np.ndarray, index: int, rules: Rules) -> Strength:
 @inlined
 def read_attack(observation: np.ndarray, rules: Rules) -> Strength:
     """The strength of the attack on the table, or 0."""
-    return _strength_at(observation, ATTACK_AT, rules) * (observation[ATTACK_AT] > 0)
+    attack = _kinds(lanes.load(observation, ATTACK_AT, PLAY), rules)
+    return play_strength(attack) * (attack != 0)
 
 
 @inlined
@@ -53,7 +57,7 @@ def read_play_strength(observation: np.ndarray, side: int, trick: int, rules: Ru
 
 @inlined
 def read_attacked(observation: np.ndarray, trick: int, rules: Rules) -> bool:
-    return observation[attacked_at(rules) + trick] > 0
+    return observation[attacked_at(rules) + trick] > 0.5
 
 
 @inlined
@@ -77,7 +81,7 @@ def list_unseen(observation: np.ndarray, rules: Rules, kinds: np.ndarray) -> int
     count = 0
     for rank in range(1, rules.ranks + 1):
         left = read_unseen(observation, rank, rules)
-        has_trump = observation[unseen_at(rules) + rules.ranks + rank - 1] > 0
+        has_trump = observation[unseen_at(rules) + rules.ranks + rank - 1] > 0.5
         for index in range(left):
             kinds[count] = make_kind(rank, has_trump and index == left - 1)
             count += 1
@@ -89,7 +93,7 @@ def read_opponent_hand(observation: np.ndarray, rules: Rules) -> Kinds:
     """The unseen cards as a hand, which they are once the stock is empty."""
     kinds = 0
     for rank in range(rules.ranks, 0, -1):
-        has_trump = observation[unseen_at(rules) + rules.ranks + rank - 1] > 0
+        has_trump = observation[unseen_at(rules) + rules.ranks + rank - 1] > 0.5
         for index in range(read_unseen(observation, rank, rules)):
             kinds = kinds << SLOT_BITS | make_kind(rank, has_trump and index == 0)
     return kinds

@@ -22,8 +22,8 @@ from taran_rl.envs._taran.cards import (
     laid_by,
     make_card,
     make_strength,
-    rank_in,
     rank_of,
+    tally_index,
     tally_of,
     trump_rank_of,
     with_card,
@@ -119,7 +119,8 @@ def move(game: State, action: int, rules: Rules) -> None:
 def _show(game: State, play: Hand, rules: Rules) -> None:
     kinds = kinds_of(play, rules)
     for slot in range(PLAY):
-        game.shown[np.uint64(rank_in(kinds, slot) - 1)] += tally_of(in_slot(kinds, slot))
+        kind = in_slot(kinds, slot)
+        game.shown[tally_index(kind)] += tally_of(kind)
 
 
 # Who takes it

@@ -1,7 +1,7 @@
 """A Taran observation as readable cards, and cards as an action."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from taran_rl.envs._core import make_game
 from taran_rl.envs._taran.cards import SLOTS
 from taran_rl.envs._taran.game import Taran, as_taran
 from taran_rl.envs._taran.rules import beats, strength_of_cards
-from taran_rl.envs._taran.state import MAX_CARDS, PLAY, Rules, stock_after
+from taran_rl.envs._taran.state import HAND, MAX_CARDS, PLAY, Rules, stock_after
 
 
 class Card(NamedTuple):
@@ -27,6 +27,7 @@ class Card(NamedTuple):
 
 Cards = tuple[Card, ...]
 _CARD_OF_KIND = [Card(kind // 2, bool(kind % 2)) for kind in range(2 * MAX_CARDS + 2)]
+_EVERY_CARD = frozenset(_CARD_OF_KIND[2:])
 
 
 class Trick(NamedTuple):
@@ -74,13 +75,18 @@ class View:
 
 
 def strength(play: Iterable[Card]) -> int:
-    """A number that is higher for the stronger of two plays. Only its order has meaning."""
-    return int(strength_of_cards(*(2 * card.rank + card.trump for card in _three_cards(play))))
+    """A number that is higher for the stronger of two plays. Only its order has meaning.
+
+    No cards, such as the reserve of the last trick, have the lowest: 0.
+    """
+    if isinstance(play, tuple | list) and not play:
+        return 0
+    return int(strength_of_cards(*(int(2 * card.rank + card.trump) for card in _three_cards(play))))
 
 
 def action_for(hand: Iterable[Card], play: Iterable[Card]) -> int:
     """The action that plays three cards, given in any order, from `hand`. The mask always offers it."""
-    held = tuple(sorted(hand))
+    held = _sorted_cards(hand, range(PLAY, HAND + 1), "a hand is three to six Cards")
     wanted = _three_cards(play)
     for action, slots in enumerate(SLOTS.tolist()):
         if slots[-1] < len(held) and [held[slot] for slot in slots] == wanted:
@@ -90,21 +96,21 @@ def action_for(hand: Iterable[Card], play: Iterable[Card]) -> int:
 
 def read_observation(observation: Any, game: str = "taran", **rules: Any) -> View:
     """What one observation says: the flat array, or the dict of the PettingZoo views."""
-    flat = observation["observation"] if isinstance(observation, dict) else observation
-    return view_of(as_taran(make_game(game, rules), "read_observation"), np.asarray(flat))
+    played = as_taran(make_game(game, rules), "read_observation")
+    flat = observation.get("observation") if isinstance(observation, dict) else observation
+    try:
+        checked = played.check_observations([flat])[0]
+    except InputError as error:
+        raise InputError(f"expected one observation, of {played.observation_size} numbers: {error}") from None
+    return view_of(played, checked)
 
 
 def view_of(game: Taran, observation: np.ndarray) -> View:
-    if observation.shape != (game.observation_size,) or not (observation.min() >= 0 and observation.max() <= 1):
-        raise InputError(
-            f"an observation of {game.name} is {game.observation_size} numbers from 0 to 1; "
-            f"this has shape {observation.shape}"
-            + (", and other values" if observation.shape == (game.observation_size,) else "")
-        )
+    """`observation` has passed the gate."""
     rules = game.rules
 
     def whole(name: str, scale: int) -> list[int]:
-        return [round(value * scale) for value in observation[game.slices[name]].tolist()]
+        return [min(max(round(value * scale), 0), scale) for value in observation[game.slices[name]].tolist()]
 
     def cards(name: str) -> Cards:
         return tuple(_CARD_OF_KIND[kind] for kind in whole(name, 2 * rules.ranks + 1) if kind)
@@ -115,6 +121,8 @@ def view_of(game: Taran, observation: np.ndarray) -> View:
     for trick, attacked in enumerate(whole("attacked", 1)[: tricks + opponent_tricks]):
         mine = own[PLAY * trick : PLAY * (trick + 1)]
         theirs = other[PLAY * trick : PLAY * (trick + 1)]
+        if len(mine) != PLAY or len(theirs) != PLAY:
+            raise InputError(f"this observation counts a trick {trick + 1}, and lacks its plays")
         attack, defence = (mine, theirs) if attacked else (theirs, mine)
         beaten = beats(strength(defence), strength(attack), rules)
         history.append(Trick(mine, theirs, bool(attacked), beaten != bool(attacked)))
@@ -128,12 +136,17 @@ def view_of(game: Taran, observation: np.ndarray) -> View:
 
 
 def _three_cards(play: Any) -> list[Card]:
+    return _sorted_cards(play, (PLAY,), "a play is three Cards")
+
+
+def _sorted_cards(given: Any, counts: Container[int], expected: str) -> list[Card]:
     try:
-        cards = sorted(play)
-    except TypeError:
-        cards = []
-    if len(cards) != PLAY or not all(isinstance(card, Card) for card in cards):
-        raise InputError(f"a play is three Cards, not {shown(play)}")
+        cards = sorted(given)
+        sound = len(cards) in counts and all(isinstance(card, Card) and card in _EVERY_CARD for card in cards)
+    except (TypeError, ValueError):
+        sound = False
+    if not sound:
+        raise InputError(f"{expected}, not {shown(given)}")
     return cards
 
 

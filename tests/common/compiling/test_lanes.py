@@ -1,5 +1,7 @@
 """Lanes do what NumPy does."""
 
+import contextlib
+
 import numba
 import numpy as np
 import pytest
@@ -55,3 +57,12 @@ def test_bytes():
 def test_an_array_with_gaps_is_refused():
     with pytest.raises(numba.TypingError):
         numba.njit(lambda array: lanes.least(lanes.load(array, 0, 4)))(WHOLE[0, ::2])
+
+
+@pytest.mark.parametrize(("start", "fits"), [(0, True), (6, True), (7, False), (-1, False)])
+def test_bounds_are_checked_when_numbas_are(start, fits):
+    reading = numba.njit(lambda array, at: lanes.least(lanes.load(array, at, 4)), boundscheck=True)
+    writing = numba.njit(lambda array, at: lanes.store(array, at, lanes.of((1, 2, 3, 4))), boundscheck=True)
+    for access in (reading, writing):
+        with contextlib.nullcontext() if fits else pytest.raises(IndexError):
+            access(np.zeros(10, np.int32), start)
