@@ -65,6 +65,8 @@ def best_by_rollouts(
         return best_offered(hand, space.counting.worth)
     moves = taran.read_moves_made(observation, rules)
     taran.replay_observed(observation, moves, rules, space.games[0])
+    if space.games[0].player != 0:  # the history does not lead to this turn, so there is no game to play out
+        return best_offered(hand, space.counting.worth)
     space.games[0].hands[0] = taran.cards_of(hand, rules)
     key = _key_of(rules, space)
     hidden = taran.list_unseen(observation, rules, space.hidden)

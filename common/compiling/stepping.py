@@ -49,10 +49,16 @@ def run_as_python(function: Callable[..., Any], arguments: tuple[Any, ...], keyw
 
 
 def unwrapped(value: Any) -> Any:
+    if hasattr(type(value), "_fields"):  # a named tuple
+        return value._make(map(unwrapped, value))
+    if type(value) is int and value >= 2**63:  # a key
+        return np.uint64(value)
     return value._held if isinstance(value, _Plain) else value
 
 
 def _wrapped(value: Any) -> Any:
+    if hasattr(type(value), "_fields"):
+        return value._make(map(_wrapped, value))
     if isinstance(value, np.ndarray | np.void):
         return _Plain(value)
     return value.item() if isinstance(value, np.generic) else value

@@ -142,12 +142,12 @@ def _three_cards(play: Any) -> list[Card]:
 def _sorted_cards(given: Any, counts: Container[int], expected: str) -> list[Card]:
     try:
         cards = sorted(given)
-        sound = len(cards) in counts and all(isinstance(card, Card) and card in _EVERY_CARD for card in cards)
+        sound = len(cards) in counts and all(card in _EVERY_CARD for card in cards)
     except (TypeError, ValueError):
         sound = False
     if not sound:
         raise InputError(f"{expected}, not {shown(given)}")
-    return cards
+    return [Card(*card) for card in cards]
 
 
 def _spelt(cards: Iterable[Card]) -> str:

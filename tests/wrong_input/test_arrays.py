@@ -37,7 +37,7 @@ def set_up(name):
 def assert_distribution(probabilities, masks):
     assert (probabilities >= 0).all()
     assert not probabilities[masks == 0].any()
-    assert probabilities.sum(axis=1) == pytest.approx(masks.any(axis=1), abs=1e-4)
+    assert probabilities.sum(axis=1) == pytest.approx(1.0 * masks.any(axis=1), abs=1e-4)
 
 
 def damaged(observations, rng):
@@ -98,7 +98,7 @@ def test_positions_from_no_game_and_any_masks(name, seed):
     try:
         probabilities = agent(damaged(observations, rng)[rows], masks[rows])
     except ValueError:
-        assert name == "strategy"  # it alone reads the history back, and checks it
+        assert name in ("strategy", "local-response")  # they alone notice a history that cannot be
     else:
         assert_distribution(probabilities, masks[rows])
 
@@ -138,7 +138,7 @@ def test_reading_any_array(observation):
 
 
 @pytest.mark.parametrize(
-    "card", [Card(0), Card(-1), Card(2**70), Card(1.5), Card("4"), Card(None), Card(4, 7), (4, False), 4, np.ones(2)]
+    "card", [Card(0), Card(-1), Card(2**70), Card(1.5), Card("4"), Card(None), Card(4, 7), (4, False, 0), 4, np.ones(2)]
 )
 def test_what_is_no_card_is_refused(card):
     hand = [Card(rank) for rank in range(1, 7)]
