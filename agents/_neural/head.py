@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from taran_rl._common.compiling import inlined, kernel, lanes
+from taran_rl._common.errors import InputError
 from taran_rl.agents._neural.distribution import MASKED
 from taran_rl.agents._neural.features import PLAY_FEATURES
 from taran_rl.envs._taran import ACTIONS
@@ -21,8 +22,23 @@ def score_plays(
     plays: torch.Tensor, places: torch.Tensor, layer: torch.Tensor, thresholds: torch.Tensor, weights: torch.Tensor
 ) -> torch.Tensor:
     """Logits [N, 20], from `describe`'s plays and places, `layer` [W, PLAY_FEATURES], and two of [N, W]."""
-    compiled = layer.device.type == "cpu" and weights.dtype == torch.float32 and len(layer) % _UNITS == 0
+    _require_fit(plays, places, layer, thresholds, weights)
+    is_plain = all(part.is_cpu and part.dtype == torch.float32 for part in (plays, layer, thresholds, weights))
+    compiled = is_plain and len(layer) % _UNITS == 0
     return (_Compiled.apply if compiled else score_in_torch)(plays, places, layer, thresholds, weights)
+
+
+def _require_fit(
+    plays: torch.Tensor, places: torch.Tensor, layer: torch.Tensor, thresholds: torch.Tensor, weights: torch.Tensor
+) -> None:
+    """The kernels check no index, and a user can replace any layer of a policy."""
+    count, rows, width = len(places), len(weights), len(layer)
+    shapes = [tuple(part.shape) for part in (plays, places, layer, thresholds, weights)]
+    if not width or shapes != [(count, PLAY_FEATURES), (count,), (width, PLAY_FEATURES), (rows, width), (rows, width)]:
+        raise InputError(f"the layers that score a play do not fit each other: their shapes are {shapes[2:]}")
+    indices = places.cpu().numpy()
+    if count and not 0 <= indices.min() <= indices.max() < rows * ACTIONS:
+        raise InputError(f"the layers that read the position gave {rows} rows, too few for the observations")
 
 
 def score_in_torch(
@@ -31,7 +47,8 @@ def score_in_torch(
     rows = places // ACTIONS
     hidden = thresholds.index_select(0, rows).addmm_(plays, layer.T).relu_()
     scores = (hidden * weights.index_select(0, rows)).sum(dim=1)
-    return scores.new_full((len(weights) * ACTIONS,), MASKED).scatter(0, places, scores).view(-1, ACTIONS)
+    masked = max(MASKED, torch.finfo(scores.dtype).min)
+    return scores.new_full((len(weights) * ACTIONS,), masked).scatter(0, places, scores).view(-1, ACTIONS)
 
 
 class _Compiled(torch.autograd.Function):

@@ -12,7 +12,8 @@ from taran_rl._common.errors import InputError
 from taran_rl.agents._checkpoints import Network
 from taran_rl.agents._neural.distribution import LeanCategorical
 from taran_rl.agents._neural.play_scoring import PlayScoringPolicy
-from taran_rl.agents._neural.torch_agent import ActorLogits, TorchAgent
+from taran_rl.agents._neural.sb3_models import ActorLogits
+from taran_rl.agents._neural.torch_agent import TorchAgent
 from taran_rl.envs._core import Game
 
 
@@ -48,8 +49,8 @@ def build_policy(network: Network, game: Game, weights: Mapping[str, np.ndarray]
             raise InputError(f"the weights do not fit the network described, at {name!r}")
         if not np.isfinite(weights[name]).all():
             raise InputError(f"the weights hold NaN or infinity, at {name!r}")
-    set_weights(policy, weights)
-    return policy.requires_grad_(False)
+    set_weights(policy.float(), weights)  # whatever torch's default dtype is
+    return policy.requires_grad_(False).eval()
 
 
 def network_agent(network: Network, game: Game, weights: Mapping[str, np.ndarray]) -> TorchAgent:

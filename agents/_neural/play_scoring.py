@@ -2,21 +2,29 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
-from taran_rl._common.errors import InputError, shown
+from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl.agents._neural.distribution import LeanCategorical
 from taran_rl.agents._neural.features import PLAY_FEATURES, describe, position_size
 from taran_rl.agents._neural.head import score_plays
+from taran_rl.agents._neural.modes import full_precision
 from taran_rl.envs._core import make_game
 from taran_rl.envs._taran import ACTIONS, Taran, as_taran
+
+_MAX_WIDTH = 2**20
+_NO_GRAPH = (
+    "a plays network cannot be traced, scripted or exported, since it works out its features outside torch; "
+    'train with network = "mlp" for one that can'
+)
 
 
 class PlayScorer(nn.Module):
@@ -27,7 +35,7 @@ class PlayScorer(nn.Module):
 
     def __init__(self, game: Taran, layers: Sequence[int], play_width: int) -> None:
         super().__init__()
-        self.rules = game.rules
+        self._game = game
         self.latent_dim_pi = ACTIONS
         self.latent_dim_vf = layers[-1]
         sizes = itertools.pairwise([position_size(game.observation_size), *layers])
@@ -42,10 +50,31 @@ class PlayScorer(nn.Module):
         nn.init.zeros_(self.weights.bias)
 
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        arrays = describe(np.ascontiguousarray(observations.detach().cpu().numpy()), self.rules)
-        positions, plays, places = (torch.from_numpy(array).to(observations.device) for array in arrays)
-        position = self.position(positions)
-        return score_plays(plays, places, self.play.weight, self.thresholds(position), self.weights(position)), position
+        if torch.jit.is_tracing() or torch.compiler.is_exporting() or isinstance(observations, torch.fx.Proxy):
+            raise InputError(_NO_GRAPH)
+        if torch.compiler.is_compiling():  # asked here, since the decorator would take seconds to import
+            return torch.compiler.disable(self._score)(observations)
+        return self._score(observations)
+
+    def __prepare_scriptable__(self) -> NoReturn:
+        raise InputError(_NO_GRAPH)
+
+    def _score(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        layer = self.play.weight
+        positions, plays, places = map(torch.from_numpy, describe(self._checked(observations), self._game.rules))
+        with full_precision(layer.device):
+            position = self.position(positions.to(layer))
+            thresholds, weights = self.thresholds(position), self.weights(position)
+            return score_plays(plays.to(layer), places.to(layer.device), layer, thresholds, weights), position
+
+    def _checked(self, observations: torch.Tensor) -> np.ndarray:
+        try:
+            return self._game.check_observations(observations.detach().cpu().float().numpy())
+        except InputError as error:
+            raise InputError(
+                f"PlayScoringPolicy reads the cards from the game's own observations, and these are not: {error}. "
+                'Take off any wrapper that changes them, give VecNormalize norm_obs=False, or use "MlpPolicy"'
+            ) from None
 
     def forward_actor(self, observations: torch.Tensor) -> torch.Tensor:
         return self.forward(observations)[0]
@@ -79,9 +108,16 @@ class PlayScoringPolicy(MaskableActorCriticPolicy):
             raise InputError(f"PlayScoringPolicy has ReLU only, not {shown(activation_fn)}")
         if not isinstance(net_arch, list | tuple) or not net_arch:
             raise InputError(f"net_arch must list the widths that actor and critic share, not {shown(net_arch)}")
+        if (extractor := optimizer.get("features_extractor_class", FlattenExtractor)) is not FlattenExtractor:
+            raise InputError(
+                "PlayScoringPolicy reads the cards from the observation itself, so it takes no "
+                f'features_extractor_class; leave out {shown(extractor)}, or use "MlpPolicy"'
+            )
+        if action_space != spaces.Discrete(ACTIONS):
+            raise InputError(f"PlayScoringPolicy scores Taran's {ACTIONS} actions, not {shown(action_space)}")
         self._game = as_taran(make_game(game, rules), "PlayScoringPolicy")
-        self._layers = list(net_arch)
-        self._play_width = play_width
+        self._layers = [check_int("a width in net_arch", width, 1, _MAX_WIDTH) for width in net_arch]
+        self._play_width = check_int("play_width", play_width, 1, _MAX_WIDTH)
         if observation_space.shape != (self._game.observation_size,):
             raise InputError(
                 f"the env's observations are not those of {self._game}; name its game and rules in policy_kwargs"

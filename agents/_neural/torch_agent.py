@@ -1,14 +1,15 @@
 """Any torch model as an agent."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
 
 from taran_rl._common.compiling import allocating
 from taran_rl._common.errors import InputError
+from taran_rl.agents._neural.modes import evaluating
 from taran_rl.agents._neural.play_scoring import PlayScoringPolicy
+from taran_rl.agents._neural.sb3_models import ActorLogits
 from taran_rl.envs._core import Capabilities, OwnPolicy
 
 _ROWS_AT_ONCE = 2048  # more falls out of the processor's cache
@@ -26,15 +27,21 @@ class TorchAgent(OwnPolicy):
         return Capabilities(ending_ignores_history=scores_plays)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        parameters = self.logits.parameters() if isinstance(self.logits, torch.nn.Module) else iter(())
-        device = next((parameter.device for parameter in parameters), None)
+        if observations.ndim != 2 or masks.ndim != 2 or len(observations) != len(masks):
+            shapes = f"{list(observations.shape)} and {list(masks.shape)}"
+            raise InputError(f"an agent takes observations [N, D] and masks [N, A], not {shapes}")
+        parameter = next(self.logits.parameters(), None) if isinstance(self.logits, torch.nn.Module) else None
+        device = None if parameter is None else parameter.device
+        dtype = torch.float64 if parameter is not None and parameter.dtype == torch.float64 else torch.float32
         offered = np.ascontiguousarray(masks != 0)
         probabilities = offered.astype(np.float32)
         choices = np.flatnonzero(np.einsum("ij->i", offered, dtype=np.int16) > 1)
-        with torch.no_grad():
+        with evaluating(self.logits):
             for start in range(0, len(choices), _ROWS_AT_ONCE):
                 rows = choices[start : start + _ROWS_AT_ONCE]
-                logits = self.logits(torch.as_tensor(observations.take(rows, 0), dtype=torch.float32, device=device))
+                logits = self.logits(torch.as_tensor(observations.take(rows, 0), dtype=dtype, device=device))
+                if not isinstance(logits, torch.Tensor):
+                    raise InputError(f"the model must give one tensor of logits, not a {type(logits).__name__}")
                 if logits.shape != (wanted := (len(rows), masks.shape[1])):
                     raise InputError(f"the model gave logits of shape {tuple(logits.shape)}, not {wanted}")
                 _softmax(logits.detach().cpu().float().contiguous().numpy(), offered, rows, probabilities)
@@ -59,19 +66,3 @@ def _softmax(logits: np.ndarray, offered: np.ndarray, rows: np.ndarray, out: np.
             total += out[row, action]
         for action in actions[:count]:
             out[row, action] /= total
-
-
-class ActorLogits(torch.nn.Module):
-    """The logits of an SB3 policy: an actor's, or the greedy choice of a Q-network."""
-
-    def __init__(self, policy: Any) -> None:
-        super().__init__()
-        if not hasattr(policy, "action_net") and not hasattr(policy, "q_net"):
-            raise InputError(f"expected an SB3 actor-critic or DQN model, not {type(policy).__name__}")
-        self.policy = policy
-
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        policy = self.policy
-        if hasattr(policy, "q_net"):
-            return policy.q_net(observations) * 1e9
-        return policy.action_net(policy.mlp_extractor.forward_actor(policy.pi_features_extractor(observations)))

@@ -3,21 +3,28 @@
 from collections.abc import Callable
 from typing import Any
 
+from taran_rl._common.errors import InputError, shown
 from taran_rl.envs._core import Policy
 
 
 def from_torch(model: Callable[[Any], Any]) -> Policy:
     """An agent from a module, or any function, that maps observations [N, D] to logits [N, A].
 
-    Masked actions get no weight. The module is used as it is, so put it in evaluation mode first.
+    Masked actions get no weight. A module plays in evaluation mode, and is left in the mode that it had.
     """
+    if not callable(model):
+        raise InputError(f"from_torch takes a module or a function, not {shown(model)}")
     from taran_rl.agents._neural import TorchAgent  # imports torch
 
     return TorchAgent(model)
 
 
-def from_sb3(model: Any) -> Policy:
-    """An agent from an SB3 model or its policy: `MaskablePPO`, `PPO`, `A2C` or `DQN`."""
-    from taran_rl.agents._neural import ActorLogits  # imports torch
+def from_sb3(model: Any, *, normalizer: Any = None) -> Policy:
+    """An agent from an SB3 model or its policy: `MaskablePPO`, `PPO`, `A2C` or `DQN`.
 
-    return from_torch(ActorLogits(getattr(model, "policy", model)))
+    `normalizer` is the `VecNormalize` that it was trained under, by default the one that the model holds.
+    Playing changes neither of them.
+    """
+    from taran_rl.agents._neural import logits_of  # imports torch
+
+    return from_torch(logits_of(model, normalizer))

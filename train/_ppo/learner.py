@@ -1,6 +1,8 @@
 """`MaskablePPO`, one update at a time, with all its state in plain arrays."""
 
 import contextlib
+import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -13,12 +15,23 @@ from stable_baselines3.common.utils import get_device, set_random_seed
 from stable_baselines3.common.vec_env import VecEnv
 
 from taran_rl._common.errors import InputError
-from taran_rl.agents._neural import ActorLogits, TorchAgent, network_agent, policy_recipe, set_weights, weights_of
+from taran_rl.agents._neural import (
+    ActorLogits,
+    TorchAgent,
+    full_precision,
+    network_agent,
+    policy_recipe,
+    set_weights,
+    weights_of,
+)
 from taran_rl.agents._specs import LEAGUE, SELF, Agent, load_for, weighted
 from taran_rl.envs._adapters import OneSeat, Outcome
 from taran_rl.train._ppo.league import League, Weights, under
 from taran_rl.train._ppo.vec_env import CardsVecEnv
 from taran_rl.train._settings import TrainConfig
+
+_NO_MEMORY = re.compile("can't allocate memory|not enough memory|out of memory|bad_alloc")
+_SIZES = ("n_envs", "n_steps", "batch_size", "layers")
 
 
 class _TrainingEnv(CardsVecEnv):
@@ -36,12 +49,19 @@ class _TrainingEnv(CardsVecEnv):
 class Learner:
     """Every update seeds its own randomness from (seed, update), so no generator's state needs saving."""
 
-    def __init__(self, config: TrainConfig, wrap: Callable[[VecEnv], VecEnv] | None = None) -> None:
+    def __init__(
+        self,
+        config: TrainConfig,
+        wrap: Callable[[VecEnv], VecEnv] | None = None,
+        loaded: Mapping[str, Agent] | None = None,
+    ) -> None:
+        """`loaded` holds opponents by their specs or labels. Any others are loaded here."""
         self.config = config
         self.game = config.make_game()
         self.updates = 0
         specs, weights = weighted(SELF if config.opponent == LEAGUE else config.opponent)
-        opponents = [self._play_as_now if spec == SELF else load_for(spec, self.game) for spec in specs]
+        known = {**(loaded or {}), SELF: self._play_as_now}
+        opponents = [known[spec] if spec in known else load_for(spec, self.game) for spec in specs]
         self._games = OneSeat(self.game, config.n_envs, opponents, weights)
         self._env = _TrainingEnv(self._games, config.seed)
         self.league = League(self._games, config.snapshots, self._agent_with) if config.opponent == LEAGUE else None
@@ -145,14 +165,34 @@ class Learner:
     def _working(self) -> Iterator[Any]:
         seed = int(np.random.SeedSequence([self.config.seed, self.updates]).generate_state(1)[0])
         set_random_seed(seed)
-        threads = torch.get_num_threads()
-        torch.set_num_threads(self.config.threads)
-        torch.set_flush_denormal(True)  # the moments of idle units decay into denormals, which are slow
         try:
+            with _torch_set_for_training(self.config.threads):
+                yield
+        except (MemoryError, RuntimeError) as error:
+            # On the CPU, torch has no class of its own for this.
+            if not isinstance(error, MemoryError | torch.OutOfMemoryError) and not _NO_MEMORY.search(str(error)):
+                raise
+            sizes = ", ".join(f"{key} = {self.config.to_dict()[key]}" for key in _SIZES)
+            raise MemoryError(f"out of memory; lower some of {sizes}") from None
+
+
+@contextlib.contextmanager
+def _torch_set_for_training(threads: int) -> Iterator[None]:
+    """The caller's settings neither change a run nor are changed by it."""
+    with contextlib.ExitStack() as restoring:
+        restoring.callback(torch.set_num_threads, torch.get_num_threads())
+        restoring.callback(torch.set_default_dtype, torch.get_default_dtype())
+        restoring.callback(torch.set_flush_denormal, _flushes_denormals())
+        torch.set_num_threads(threads)
+        torch.set_default_dtype(torch.float32)
+        torch.set_flush_denormal(True)  # the moments of idle units decay into denormals, which are slow
+        with torch.enable_grad(), full_precision(torch.device("cpu")):
             yield
-        finally:
-            torch.set_flush_denormal(False)
-            torch.set_num_threads(threads)
+
+
+def _flushes_denormals() -> bool:
+    """Torch cannot be asked, but the setting is the processor's, so it shows in any arithmetic."""
+    return sys.float_info.min / 2 == 0
 
 
 def _decayed(value: float, steps: int, halved_at: int) -> float:

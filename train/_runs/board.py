@@ -1,19 +1,48 @@
 """The TensorBoard log of a run."""
 
+import contextlib
+import os
+import socket
 import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from torch.utils.tensorboard import SummaryWriter
+from typing import Any
 
 
-def open_board(folder: Path, steps_done: int) -> "SummaryWriter":
-    """A writer that goes on after `steps_done`. What a killed run logged beyond those is dropped."""
-    from torch.utils.tensorboard import SummaryWriter
+class Board:
+    """Writes at once, in the caller's thread. TensorBoard's writer has its own, which a full disk ends in a traceback."""
 
-    # TensorBoard reads files in the order of their names, which hold the second, then the host and the
-    # process. Read too early, the new file would be purged by the old one.
-    while any(folder.glob(f"events.out.tfevents.{int(time.time()):010d}.*")):
-        time.sleep(0.05)
-    return SummaryWriter(str(folder), purge_step=steps_done + 1)
+    def __init__(self, folder: Path, steps_done: int) -> None:
+        """Goes on after `steps_done`. What a killed run logged beyond those is dropped."""
+        folder.mkdir(exist_ok=True)
+        # TensorBoard reads files in the order of their names, which hold the second, then the host and the
+        # process. Read too early, the new file would be purged by the old one.
+        while any(folder.glob(f"{_name_for_now()}.*")):
+            time.sleep(0.05)
+        self._path = folder / f"{_name_for_now()}.{socket.gethostname()}.{os.getpid()}"
+        self._append({"file_version": "brain.Event:2"}, {"step": steps_done + 1, "session_log": {"status": "START"}})
+
+    def add(self, figures: Mapping[str, float], steps: int) -> None:
+        values = [{"tag": name, "simple_value": figure} for name, figure in figures.items()]
+        self._append({"step": steps, "summary": {"value": values}})
+
+    def _append(self, *events: dict[str, Any]) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
+        with _naming(self._path), open(self._path, "ab") as file:
+            for fields in events:
+                RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+
+
+def _name_for_now() -> str:
+    return f"events.out.tfevents.{int(time.time()):010d}"
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        error.filename = str(path)
+        raise

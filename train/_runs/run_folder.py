@@ -15,9 +15,9 @@ from taran_rl._common.files import parse_document, read_document, reading, stamp
 from taran_rl._common.tensors import read_tensors, write_tensors
 from taran_rl._common.versions import package_versions
 from taran_rl.agents._checkpoints import save_checkpoint
-from taran_rl.agents._specs import agent_hash
+from taran_rl.agents._specs import Agent, agent_hash
 from taran_rl.eval._stats import Point, write_curve
-from taran_rl.train._settings import TrainConfig, fixed_opponents, make_config
+from taran_rl.train._settings import TrainConfig, fixed_opponents, is_label, make_config
 
 if TYPE_CHECKING:
     from taran_rl.train._ppo import Learner
@@ -26,18 +26,28 @@ VERSION = 1
 # Version 1 kept player_0's reward alone, and one opponent a game.
 STATE_VERSION = 2
 RUN, STATE = "run.json", "resume.safetensors"
+BOARD = "tensorboard"
 
 
-def write_run(folder: Path, config: TrainConfig) -> None:
+def write_run(folder: Path, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
     """A changed opponent gets a warning and no refusal: it may have been mended so that the run can go on."""
-    hashes = {spec: agent_hash(spec, config.make_game()) for spec in fixed_opponents(config.opponent)}
-    if (folder / RUN).exists():
+    game, specs = config.make_game(), fixed_opponents(config.opponent)
+    hashes = {spec: agent_hash(agents[spec] if is_label(spec) else spec, game) for spec in specs}
+    if (folder / STATE).exists():
         with reading(folder / RUN):
             before = dict(read_document(folder / RUN, "run", VERSION).get("opponent_hashes", {}))
         for spec in (spec for spec in hashes if before.get(spec, hashes[spec]) != hashes[spec]):
             warnings.warn(f"the opponent {spec} has changed since {folder} met it, or is unseeded", stacklevel=1)
     about = {"config": config.to_dict(), "opponent_hashes": hashes, "versions": package_versions()}
     write_json(folder / RUN, stamp("run", VERSION) | about)
+
+
+def is_untrained(folder: Path) -> bool:
+    """Whether it holds only a run that ended before its first save, which other settings may then replace."""
+    if not (folder / RUN).is_file() or any(path.name not in (RUN, BOARD) for path in folder.glob("[!.]*")):
+        return False
+    read_document(folder / RUN, "run", VERSION)  # it must be ours
+    return True
 
 
 def read_config(folder: Path) -> TrainConfig:

@@ -1,6 +1,5 @@
 """A training run, from its settings to its folder."""
 
-import contextlib
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +12,22 @@ from taran_rl._common.progress import progress_bar
 from taran_rl._common.signals import Stopped, deferred_signals
 from taran_rl.agents._solver import as_solvable, respond_to
 from taran_rl.agents._specs import Agent, load_for, spec_of_path
-from taran_rl.envs._core import Game, Stream, stored_game
+from taran_rl.envs._core import Game, Policy, Stream, stored_game
 from taran_rl.eval._matches import Fixture, Stopping, check_games, play_match
 from taran_rl.eval._stats import Point, figures_of
-from taran_rl.train._runs.board import open_board
-from taran_rl.train._runs.run_folder import RUN, publish, read_config, restore_state, save_state, write_run
-from taran_rl.train._settings import FREE_ON_RESUME, TrainConfig, fixed_opponents, make_config
+from taran_rl.train._runs.advice import as_typed
+from taran_rl.train._runs.board import Board
+from taran_rl.train._runs.run_folder import (
+    BOARD,
+    RUN,
+    is_untrained,
+    publish,
+    read_config,
+    restore_state,
+    save_state,
+    write_run,
+)
+from taran_rl.train._settings import FREE_ON_RESUME, TrainConfig, fixed_opponents, is_label, make_config, with_labels
 
 if TYPE_CHECKING:
     from taran_rl.train._ppo import Learner
@@ -43,27 +52,33 @@ def train(
     """Train an agent into the folder `out`.
 
     `settings` are the keys of docs/training.md, and win over those in the TOML file `config`.
-    With `resume`, the run in `out` goes on, under its own settings.
+    With `resume`, the run in `out` goes on, under its own settings. Opponents that were given as
+    callables must then be given again.
     """
     started = time.monotonic()
     folder = user_path(out)
     from_file = read_toml(user_path(config)) if config is not None else {}
+    settings, callables = with_labels(settings)
     if resume:
         chosen = _resumed_config(folder, from_file, settings)
     else:
         _require_no_run(folder)
         chosen = _config_from(config, from_file, settings)
-    judges = _load_opponents(chosen)
+    agents = _load_opponents(chosen, callables, settings)
+    judges = {_name_of(spec, agents[spec]): agents[spec] for spec in chosen.eval_opponents}
     from taran_rl.train._ppo import Learner  # torch takes seconds, so bad input is refused first
 
-    learner = Learner(chosen)
+    learner = Learner(chosen, loaded=agents)
     with writing_to(folder, "run"):
-        if not resume:
-            _require_no_run(folder)  # again, now that no other process can be starting one
+        # Again, now that no other process can be training here.
+        if resume:
+            _resumed_config(folder, from_file, settings)
+        else:
+            _require_no_run(folder)
         curve = restore_state(folder, learner) if resume else []
         if learner.steps >= chosen.steps + chosen.rollout:
             raise InputError(f"{folder} has already trained {learner.steps:,} steps, more than {chosen.steps:,}")
-        write_run(folder, chosen)
+        write_run(folder, chosen, agents)
         if learner.updates:
             publish(folder, learner, curve)
         _learn(folder, learner, judges, curve, progress)
@@ -83,13 +98,17 @@ def _config_from(path: StrPath | None, from_file: dict[str, Any], settings: dict
 
 
 def _require_no_run(folder: Path) -> None:
+    if is_untrained(folder):
+        return
     if (folder / RUN).exists():
-        raise InputError(f"{folder} already holds a run; go on with it by --resume, or choose a new folder")
+        raise InputError(f"{folder} already holds a run; go on with {as_typed(resume=True)}, or choose a new folder")
     require_empty(folder)
 
 
 def _resumed_config(folder: Path, from_file: dict[str, Any], settings: dict[str, Any]) -> TrainConfig:
     stored = read_config(folder).to_dict()
+    if is_untrained(folder):
+        return make_config(stored, from_file, settings)
     require_same(folder, stored, {"game": (from_file | settings).get("game", stored["game"])})
     chosen = make_config(stored, from_file, settings)
     fixed = {key: value for key, value in chosen.to_dict().items() if key not in FREE_ON_RESUME}
@@ -100,22 +119,31 @@ def _resumed_config(folder: Path, from_file: dict[str, Any], settings: dict[str,
     return make_config(chosen.to_dict(), {"opponent": stored["opponent"]})
 
 
-def _load_opponents(config: TrainConfig) -> list[Agent]:
-    """Check that every opponent loads, and return those that judge the learner."""
+def _load_opponents(config: TrainConfig, callables: dict[str, Policy], settings: dict[str, Any]) -> dict[str, Agent]:
+    """All that the learner meets or is judged by, under their specs or labels."""
     game = config.make_game()
-    for spec in fixed_opponents(config.opponent):
-        load_for(spec, game)
-    return [load_for(spec, game) for spec in config.eval_opponents]
+    agents = {}
+    for key, specs in (("opponent", fixed_opponents(config.opponent)), ("eval_opponents", config.eval_opponents)):
+        # A judge never stands in for an opponent that happens to have its name.
+        given = callables if key in settings or key == "eval_opponents" else {}
+        for spec in specs:
+            if is_label(spec) and spec not in given:
+                raise InputError(
+                    f"{spec} is a Python object, which a run cannot store; pass train the same {key}= again"
+                )
+            agents[spec] = load_for(given.get(spec, spec), game)
+    return agents
 
 
-def _learn(folder: Path, learner: "Learner", judges: list[Agent], curve: list[Point], progress: bool) -> None:
+def _name_of(spec: str, agent: Agent) -> str:
+    return spec if is_label(spec) else agent.spec
+
+
+def _learn(folder: Path, learner: "Learner", judges: dict[str, Agent], curve: list[Point], progress: bool) -> None:
     config = learner.config
     last_save = time.monotonic()
-    with (
-        contextlib.closing(open_board(folder / "tensorboard", learner.steps)) as board,
-        progress_bar("train", config.steps, progress, learner.steps) as report,
-        deferred_signals() as signals,
-    ):
+    board = Board(folder / BOARD, learner.steps)
+    with progress_bar("train", config.steps, progress, learner.steps) as report, deferred_signals() as signals:
         while learner.steps < config.steps:
             before = learner.steps
             began = time.monotonic()
@@ -125,25 +153,24 @@ def _learn(folder: Path, learner: "Learner", judges: list[Agent], curve: list[Po
             if config.eval_every and (finished or learner.steps // config.eval_every > before // config.eval_every):
                 curve.append(evaluate(learner, judges))
                 figures |= {f"eval/{name}": score for name, score in figures_of(curve[-1]).items()}
-            for key, value in figures.items():
-                board.add_scalar(key, value, learner.steps)
+            board.add(figures, learner.steps)
             stopping = bool(signals)
             if finished or stopping or not before or time.monotonic() - last_save >= _SECONDS_BETWEEN_SAVES:
                 save_state(folder, learner, curve)
-                board.flush()
                 last_save = time.monotonic()
             if stopping and not finished:
-                raise Stopped(f"stopped and saved at {learner.steps:,} steps; go on with --resume", signals[0])
+                advice = f"go on with {as_typed(resume=True)}"
+                raise Stopped(f"stopped and saved at {learner.steps:,} steps; {advice}", signals[0])
             scores = figures_of(curve[-1]).items() if curve else ()
             report(min(learner.steps, config.steps), " ".join(f"{name} {score:.3f}" for name, score in scores))
 
 
-def evaluate(learner: "Learner", judges: list[Agent]) -> Point:
+def evaluate(learner: "Learner", judges: dict[str, Agent]) -> Point:
     """Scores on deals that neither training nor a match draws."""
     config = learner.config
     agent = learner.agent()
     judging = config.eval_games, config.seed, Stream.VALIDATION
-    scores = {judge.spec: judged_score(learner.game, (agent, judge), *judging) for judge in judges}
+    scores = {name: judged_score(learner.game, (agent, judge), *judging) for name, judge in judges.items()}
     point = {"steps": learner.steps, "scores": scores}
     if config.eval_exploitability:
         return point | {

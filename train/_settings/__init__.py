@@ -1,5 +1,6 @@
 """The settings of a training run, checked without importing torch."""
 
+from taran_rl.train._settings.callables import is_label, with_labels
 from taran_rl.train._settings.config import FREE_ON_RESUME, MAX_STEPS, TrainConfig, fixed_opponents, make_config
 
-__all__ = ["FREE_ON_RESUME", "MAX_STEPS", "TrainConfig", "fixed_opponents", "make_config"]
+__all__ = ["FREE_ON_RESUME", "MAX_STEPS", "TrainConfig", "fixed_opponents", "is_label", "make_config", "with_labels"]

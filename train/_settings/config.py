@@ -12,6 +12,7 @@ from taran_rl.agents._solver import as_solvable, require_fit
 from taran_rl.agents._specs import LEAGUE, SELF, baselines_for, parse_spec, spec_text, weighted
 from taran_rl.envs._core import Game, make_game
 from taran_rl.envs._taran import Taran
+from taran_rl.train._settings.callables import is_label
 
 MAX_STEPS = 10**12
 MAX_ROLLOUT = 2**22
@@ -155,13 +156,13 @@ def make_config(*layers: Mapping[str, Any]) -> TrainConfig:
 
 
 def fixed_opponents(opponent: Any) -> list[Any]:
-    """The specs in an `opponent` setting that can be loaded: all but those that training supplies."""
+    """The specs in an `opponent` setting and its labels: all but those that training supplies."""
     return [spec for spec in weighted(opponent)[0] if spec not in (SELF, LEAGUE)]
 
 
 def _check_spec(key: str, spec: Any) -> str:
     if not isinstance(spec, str | os.PathLike):
-        raise InputError(f"{key} takes agent specs, as text that the run can store, not {shown(spec)}")
+        raise InputError(f"{key} takes agent specs, not {shown(spec)}")
     return spec_text(spec)
 
 
@@ -170,7 +171,7 @@ def _check_opponent(opponent: Any) -> Any:
     mix: dict[str, float] = {}
     for spec, weight in zip(specs, weights, strict=True):
         name = _check_spec("opponent", spec)
-        if name not in (SELF, LEAGUE):
+        if name not in (SELF, LEAGUE) and not is_label(name):
             name = str(parse_spec(name).pinned())  # so that a later release resumes against the same champion
         mix[name] = mix.get(name, 0) + weight
     if len(mix) == 1:

@@ -16,7 +16,7 @@ from taran_rl._common.folders import writing_to
 from taran_rl.agents import load
 from taran_rl.train import train
 from taran_rl.train._ppo.learner import Learner
-from taran_rl.train._runs.board import open_board
+from taran_rl.train._runs.board import Board
 from taran_rl.train._settings.config import TrainConfig
 
 LEAGUE = TINY_RUN | {"opponent": "league", "snapshot_every": 256, "snapshots": 2, "eval_opponents": ["bait"]}
@@ -55,8 +55,7 @@ def test_an_extended_run_is_the_longer_run(settings, tmp_path):
 def test_a_log_goes_on_within_the_same_second(tmp_path, monkeypatch):
     for step, host in enumerate(("z", "m", "a")):  # names that sort against the order of writing
         monkeypatch.setattr("socket.gethostname", lambda host=host: host)
-        with open_board(tmp_path, step) as board:
-            board.add_scalar("loss", 0.0, step + 1)
+        Board(tmp_path, step).add({"loss": 0.0}, step + 1)
     assert [event.step for event in EventAccumulator(str(tmp_path)).Reload().Scalars("loss")] == [1, 2, 3]
 
 

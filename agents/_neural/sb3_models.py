@@ -1,0 +1,126 @@
+"""An SB3 model, read as `predict` reads it, or else refused."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.running_mean_std import RunningMeanStd
+from stable_baselines3.common.vec_env import VecNormalize, unwrap_vec_normalize
+
+from taran_rl._common.errors import InputError, shown
+from taran_rl.agents._neural.distribution import LeanCategorical
+from taran_rl.agents._neural.modes import full_precision
+
+_BY_HAND = "give from_torch a function that prepares the observations as in training, and returns the logits"
+_PASS_IT = "pass it too, as in from_sb3(model, normalizer=VecNormalize.load(path, env))"
+
+
+class Scaling(NamedTuple):
+    """What a `VecNormalize` does to observations, without its envs. It only reads the statistics."""
+
+    statistics: RunningMeanStd
+    epsilon: float
+    limit: float
+
+    def apply(self, observations: torch.Tensor) -> torch.Tensor:
+        centred = observations.cpu().numpy() - self.statistics.mean
+        scaled = centred / np.sqrt(self.statistics.var + self.epsilon)
+        return torch.from_numpy(scaled.clip(-self.limit, self.limit)).to(observations)
+
+
+class ActorLogits(torch.nn.Module):
+    """The logits of an SB3 policy: an actor's, or the greedy choice of a Q-network."""
+
+    def __init__(self, policy: Any, scalings: Sequence[Scaling] = ()) -> None:
+        super().__init__()
+        self.policy = policy
+        self._scalings = scalings
+        self._width = spaces.flatdim(policy.observation_space)
+        self._has_own_distribution = _overrides(policy, "get_distribution", "_get_action_dist_from_latent")
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        if observations.shape[1] != self._width:
+            raise InputError(
+                f"the model takes {self._width} numbers, and this game's observation has {observations.shape[1]}; "
+                "it was trained on another game or deck, or behind a wrapper such as VecFrameStack"
+            )
+        for scaling in self._scalings:
+            observations = scaling.apply(observations)
+        with full_precision(observations.device):
+            return self._logits(observations)
+
+    def _logits(self, observations: torch.Tensor) -> torch.Tensor:
+        policy = self.policy
+        if hasattr(policy, "q_net"):
+            return policy.q_net(observations) * 1e9
+        if self._has_own_distribution:
+            found = policy.get_distribution(observations)
+            return found.log_probs if isinstance(found, LeanCategorical) else found.distribution.logits
+        return policy.action_net(policy.mlp_extractor.forward_actor(policy.pi_features_extractor(observations)))
+
+
+def logits_of(model: Any, normalizer: Any) -> ActorLogits:
+    """For a user's model, or its bare policy."""
+    policy = getattr(model, "policy", model)
+    _require_playable(policy)
+    if normalizer is None and hasattr(model, "get_vec_normalize_env"):
+        normalizer = model.get_vec_normalize_env()
+    if normalizer is None:
+        _require_plain_observations(model, policy.observation_space)
+        return ActorLogits(policy)
+    if not isinstance(normalizer, VecNormalize):
+        raise InputError(f"normalizer must be a VecNormalize that you have loaded, not {shown(normalizer)}")
+    return ActorLogits(policy, _scalings_of(normalizer, policy.observation_space))
+
+
+def _require_playable(policy: Any) -> None:
+    if hasattr(policy, "lstm_actor"):
+        raise InputError("from_sb3 cannot play RecurrentPPO: an agent keeps no memory from one move to the next")
+    if not hasattr(policy, "q_net") and not (hasattr(policy, "action_net") and hasattr(policy, "mlp_extractor")):
+        raise InputError(f"expected an SB3 actor-critic or DQN model, not {type(policy).__name__}")
+    if not isinstance(policy.action_space, spaces.Discrete):
+        raise InputError(f"the model's actions are {type(policy.action_space).__name__}, and a game's are Discrete")
+    if not isinstance(policy.observation_space, spaces.Box):
+        kind = type(policy.observation_space).__name__
+        raise InputError(f"the model takes {kind} observations, and a game's are one Box; {_BY_HAND}")
+
+
+def _scalings_of(normalizer: VecNormalize | None, space: spaces.Box) -> list[Scaling]:
+    """The innermost first."""
+    if normalizer is None:
+        return []
+    inner = _scalings_of(unwrap_vec_normalize(normalizer.venv), space)
+    if not normalizer.norm_obs:
+        return inner
+    statistics = normalizer.obs_rms
+    if not isinstance(statistics, RunningMeanStd) or statistics.mean.shape != space.shape:
+        raise InputError(
+            f"the VecNormalize is not for the model's observations, of shape {space.shape}; "
+            "it is another model's, or a wrapper such as VecFrameStack stands between them"
+        )
+    return [*inner, Scaling(statistics, normalizer.epsilon, normalizer.clip_obs)]
+
+
+def _require_plain_observations(model: Any, space: spaces.Box) -> None:
+    """SB3's zips leave the wrappers out, but keep the last observation from before and after a `VecNormalize`."""
+    before, after = getattr(model, "_last_original_obs", None), getattr(model, "_last_obs", None)
+    if before is not None and _is_plain(before) and not _is_plain(after):
+        raise InputError(f"the model was trained under a VecNormalize that it no longer holds; {_PASS_IT}")
+    # Loading with an env clears `after`. Off-policy models fill `before` in any case.
+    if before is not None and after is None and not hasattr(model, "replay_buffer"):
+        warnings.warn(f"the model was trained under a VecNormalize; if that had norm_obs, {_PASS_IT}", stacklevel=4)
+    elif not all(map(_is_plain, (after, space.low, space.high))):
+        doubt = "the model was made for observations outside [0, 1], and will be given the game's own"
+        warnings.warn(f"{doubt}; if a wrapper changed them, {_BY_HAND}", stacklevel=4)
+
+
+def _is_plain(values: np.ndarray | None) -> bool:
+    return values is None or bool(values.min() >= 0 and values.max() <= 1)
+
+
+def _overrides(policy: Any, *methods: str) -> bool:
+    homes = (getattr(policy, name).__module__ for name in methods if hasattr(policy, name))
+    return not all(home.startswith(("stable_baselines3.", "sb3_contrib.")) for home in homes)
