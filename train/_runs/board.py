@@ -10,7 +10,7 @@ from typing import Any
 
 
 class Board:
-    """Writes at once, in the caller's thread. TensorBoard's writer has its own, which a full disk ends in a traceback."""
+    """Writes at once, in the caller's thread. In the thread of TensorBoard's writer, a full disk is a traceback."""
 
     def __init__(self, folder: Path, steps_done: int) -> None:
         """Goes on after `steps_done`. What a killed run logged beyond those is dropped."""

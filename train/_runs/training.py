@@ -128,9 +128,7 @@ def _load_opponents(config: TrainConfig, callables: dict[str, Policy], settings:
         given = callables if key in settings or key == "eval_opponents" else {}
         for spec in specs:
             if is_label(spec) and spec not in given:
-                raise InputError(
-                    f"{spec} is a Python object, which a run cannot store; pass train the same {key}= again"
-                )
+                raise InputError(f"{spec} is a Python object, which no run can store; pass the same {key}= again")
             agents[spec] = load_for(given.get(spec, spec), game)
     return agents
 
