@@ -57,7 +57,7 @@ def test_a_zip_that_lost_its_normaliser_asks_for_it(env, tmp_path):
     model = learnt(VecNormalize(env))
     model.save(tmp_path / "model")
     loaded, normalizer = MaskablePPO.load(tmp_path / "model"), pickle.loads(pickle.dumps(model.env))
-    with pytest.raises(ValueError, match="no longer holds.*normalizer="):
+    with pytest.raises(ValueError, match=r"no longer holds.*normalizer="):
         from_sb3(loaded)
     with pytest.warns(UserWarning, match="trained under a VecNormalize"):
         from_sb3(MaskablePPO.load(tmp_path / "model", env))
