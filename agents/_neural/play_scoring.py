@@ -50,7 +50,8 @@ class PlayScorer(nn.Module):
         nn.init.zeros_(self.weights.bias)
 
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        if torch.jit.is_tracing() or torch.compiler.is_exporting() or isinstance(observations, torch.fx.Proxy):
+        is_traced = torch.jit.is_tracing()  # type: ignore[attr-defined]
+        if is_traced or torch.compiler.is_exporting() or isinstance(observations, torch.fx.Proxy):
             raise InputError(_NO_GRAPH)
         if torch.compiler.is_compiling():  # asked here, since the decorator would take seconds to import
             return torch.compiler.disable(self._score)(observations)

@@ -26,6 +26,7 @@ from taran_rl.agents._neural import (
 )
 from taran_rl.agents._specs import LEAGUE, SELF, Agent, load_for, weighted
 from taran_rl.envs._adapters import OneSeat, Outcome
+from taran_rl.envs._core import Policy
 from taran_rl.train._ppo.league import League, Weights, under
 from taran_rl.train._ppo.vec_env import CardsVecEnv
 from taran_rl.train._settings import TrainConfig
@@ -60,7 +61,7 @@ class Learner:
         self.game = config.make_game()
         self.updates = 0
         specs, weights = weighted(SELF if config.opponent == LEAGUE else config.opponent)
-        known = {**(loaded or {}), SELF: self._play_as_now}
+        known: dict[str, Policy] = {**(loaded or {}), SELF: self._play_as_now}
         opponents = [known[spec] if spec in known else load_for(spec, self.game) for spec in specs]
         self._games = OneSeat(self.game, config.n_envs, opponents, weights)
         self._env = _TrainingEnv(self._games, config.seed)
