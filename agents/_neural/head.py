@@ -32,12 +32,11 @@ def _require_fit(
     plays: torch.Tensor, places: torch.Tensor, layer: torch.Tensor, thresholds: torch.Tensor, weights: torch.Tensor
 ) -> None:
     """The kernels check no index, and a user can replace any layer of a policy."""
-    count, rows, width = len(places), len(weights), len(layer)
-    shapes = [tuple(part.shape) for part in (plays, places, layer, thresholds, weights)]
+    shapes = [part.shape for part in (plays, places, layer, thresholds, weights)]
+    count, width, rows = shapes[0][0], shapes[2][0], shapes[4][0]
     if not width or shapes != [(count, PLAY_FEATURES), (count,), (width, PLAY_FEATURES), (rows, width), (rows, width)]:
         raise InputError(f"the layers that score a play do not fit each other: their shapes are {shapes[2:]}")
-    indices = places.cpu().numpy()
-    if count and not 0 <= indices.min() <= indices.max() < rows * ACTIONS:
+    if count and places.cpu().numpy()[-1] >= rows * ACTIONS:  # they ascend
         raise InputError(f"the layers that read the position gave {rows} rows, too few for the observations")
 
 

@@ -50,11 +50,11 @@ def build_policy(network: Network, game: Game, weights: Mapping[str, np.ndarray]
         if not np.isfinite(weights[name]).all():
             raise InputError(f"the weights hold NaN or infinity, at {name!r}")
     set_weights(policy.float(), weights)  # whatever torch's default dtype is
-    return policy.requires_grad_(False).eval()
+    return policy.requires_grad_(False)
 
 
 def network_agent(network: Network, game: Game, weights: Mapping[str, np.ndarray]) -> TorchAgent:
-    return TorchAgent(ActorLogits(build_policy(network, game, weights)))
+    return TorchAgent(ActorLogits(build_policy(network, game, weights)), has_modes=False)
 
 
 class _NoOptimizer:

@@ -18,8 +18,10 @@ _ROWS_AT_ONCE = 2048  # more falls out of the processor's cache
 class TorchAgent(OwnPolicy):
     """An agent from anything that maps observations [N, D] to logits [N, A]."""
 
-    def __init__(self, logits: Callable[[torch.Tensor], torch.Tensor]) -> None:
+    def __init__(self, logits: Callable[[torch.Tensor], torch.Tensor], has_modes: bool = True) -> None:
+        """Our own networks act alike in training and in evaluation, so a call need not search their parts."""
         self.logits = logits
+        self._has_modes = has_modes
 
     @property
     def capabilities(self) -> Capabilities:
@@ -36,7 +38,7 @@ class TorchAgent(OwnPolicy):
         offered = np.ascontiguousarray(masks != 0)
         probabilities = offered.astype(np.float32)
         choices = np.flatnonzero(np.einsum("ij->i", offered, dtype=np.int16) > 1)
-        with evaluating(self.logits):
+        with evaluating(self.logits) if self._has_modes else torch.no_grad():
             for start in range(0, len(choices), _ROWS_AT_ONCE):
                 rows = choices[start : start + _ROWS_AT_ONCE]
                 logits = self.logits(torch.as_tensor(observations.take(rows, 0), dtype=dtype, device=device))

@@ -69,7 +69,7 @@ class Learner:
         self._env.league = self.league
         with self._working():
             self.model = self._build_model(wrap(self._env) if wrap else self._env)
-        self._now = TorchAgent(ActorLogits(self.model.policy))
+        self._now = TorchAgent(ActorLogits(self.model.policy), has_modes=False)
         self.average = weights_of(self.model.policy)
 
     def _build_model(self, env: VecEnv) -> MaskablePPO:
