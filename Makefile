@@ -4,7 +4,7 @@ PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
 DEMO ?= runs/demo-$(shell date +%Y%m%d-%H%M%S)
 DEMO := $(DEMO)
 
-.PHONY: install demo test test-slow lint format bench
+.PHONY: install demo test test-slow test-bounds test-lowest lint format bench
 
 install: .venv/installed build/typed/taran_rl
 
@@ -32,6 +32,23 @@ test: install
 
 test-slow: install .venv/extras
 	$(BIN)/pytest -m slow
+
+# Numba's cache does not tell checked kernels from unchecked ones, so these get their own.
+test-bounds: install
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv/numba-bounds $(BIN)/pytest tests/wrong_input
+
+.venv-lowest/installed: pyproject.toml constraints.txt tools/lowest_versions.py
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/python tools/lowest_versions.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/constraints.txt --editable . httpx hypothesis pytest
+	touch $@
+
+# Between them, these use every dependency.
+LOWEST_TESTS := tests/envs/adapters tests/common/compiling tests/eval/tournaments tests/release/test_stored_files.py \
+	tests/table/web/test_server.py tests/train/runs/test_training.py
+
+test-lowest: .venv-lowest/installed
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/pytest -m "not slow" $(LOWEST_TESTS)
 
 lint: install
 	$(BIN)/ruff check .
