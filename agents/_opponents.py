@@ -4,8 +4,8 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from taran_rl.agents._specs import Opponent, seat_against
-from taran_rl.envs._adapters import CardsEnv, CardsVectorEnv, render_metadata
+from taran_rl.agents._specs import Opponent, load_mix, seat_against
+from taran_rl.envs._adapters import CardsEnv, CardsVectorEnv, Opponents, render_metadata
 from taran_rl.envs._core import make_game
 
 
@@ -17,7 +17,8 @@ def make_env(
     reveal: bool = False,
     **rules: Any,
 ) -> CardsEnv:
-    return CardsEnv(seat_against(make_game(game, rules), 1, opponent, on_illegal), render_mode, reveal)
+    games = seat_against(make_game(game, rules), 1, opponent, on_illegal)
+    return CardsEnv(games, Opponents(opponent, load_mix), render_mode, reveal)
 
 
 make_env.metadata = render_metadata()  # type: ignore[attr-defined]  # Gymnasium reads it for "rgb_array_list"
@@ -34,4 +35,4 @@ def make_vector_env(
     **rules: Any,
 ) -> CardsVectorEnv:
     games = seat_against(make_game(game, rules), num_envs, opponent, on_illegal)
-    return CardsVectorEnv(games, render_mode, reveal, autoreset_mode)
+    return CardsVectorEnv(games, Opponents(opponent, load_mix), render_mode, reveal, autoreset_mode)

@@ -4,8 +4,9 @@ import re
 import subprocess
 import sys
 
+import pettingzoo
 import pytest
-from helpers import ROOT, aec
+from helpers import IDS, ROOT, aec
 
 pytestmark = pytest.mark.slow
 RECIPES = sorted((ROOT / "examples").glob("with_*.py"))
@@ -25,6 +26,18 @@ def test_open_spiels_own_checks_pass(monkeypatch):
     import with_openspiel  # noqa: F401
 
     pyspiel.random_sim_test(pyspiel.load_game("python_taran"), num_sims=3, serialize=False, verbose=False)
+
+
+def test_torchrl_samples_from_the_masks_of_the_parallel_view():
+    from torchrl.envs import PettingZooWrapper
+
+    def rollout(**options):
+        env = pettingzoo.make("parallel", IDS["taran"], on_illegal="raise", finish="deck", **options)
+        return PettingZooWrapper(env, use_mask=True, categorical_actions=True, seed=0).rollout(20)
+
+    assert len(rollout(idle_action=True)) == 12
+    with pytest.raises(RuntimeError, match="multinomial"):
+        rollout()
 
 
 def test_the_libraries_own_pettingzoo_wrappers_work():

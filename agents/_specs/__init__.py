@@ -5,7 +5,7 @@ from taran_rl.agents._specs.built_ins import baselines_for, champion_game, pinne
 from taran_rl.agents._specs.identity import agent_hash
 from taran_rl.agents._specs.loading import load, load_for
 from taran_rl.agents._specs.models import from_sb3, from_torch
-from taran_rl.agents._specs.opponents import Opponent, seat_against, weighted
+from taran_rl.agents._specs.opponents import Opponent, load_mix, seat_against, weighted
 from taran_rl.agents._specs.spec import LEAGUE, SELF, ParsedSpec, Spec, SpecKind, parse_spec, spec_of_path, spec_text
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "from_torch",
     "load",
     "load_for",
+    "load_mix",
     "parse_spec",
     "pinned_name",
     "seat_against",

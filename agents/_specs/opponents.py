@@ -7,7 +7,7 @@ from taran_rl._common.errors import InputError, check_number
 from taran_rl.agents._specs.loading import load_for
 from taran_rl.agents._specs.spec import Spec
 from taran_rl.envs._adapters import OneSeat
-from taran_rl.envs._core import Game
+from taran_rl.envs._core import Game, Policy
 
 # One spec, a list to draw from evenly, or specs with their weights.
 Opponent = Spec | Sequence[Spec] | Mapping[Any, float]
@@ -26,6 +26,10 @@ def weighted(opponent: Opponent) -> tuple[list[Any], list[float]]:
     return specs, weights
 
 
-def seat_against(game: Game, size: int, opponent: Opponent, on_illegal: str = "forfeit") -> OneSeat:
+def load_mix(opponent: Opponent, game: Game) -> tuple[list[Policy], list[float]]:
     specs, weights = weighted(opponent)
-    return OneSeat(game, size, [load_for(spec, game) for spec in specs], weights, on_illegal)
+    return [load_for(spec, game) for spec in specs], weights
+
+
+def seat_against(game: Game, size: int, opponent: Opponent, on_illegal: str = "forfeit") -> OneSeat:
+    return OneSeat(game, size, *load_mix(opponent, game), on_illegal)

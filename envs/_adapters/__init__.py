@@ -1,21 +1,25 @@
 """Any game as PettingZoo, Gymnasium and plain arrays expect it."""
 
 from taran_rl.envs._adapters.batch import Batch, deal_in, make_batch
+from taran_rl.envs._adapters.checks import check_options
 from taran_rl.envs._adapters.gymnasium_envs import CardsEnv, CardsVectorEnv
 from taran_rl.envs._adapters.one_seat import OneSeat, Outcome
 from taran_rl.envs._adapters.registration import register_our_games
-from taran_rl.envs._adapters.rendering import check_render_mode, render, render_metadata
+from taran_rl.envs._adapters.rendering import check_render_mode, render_metadata
+from taran_rl.envs._adapters.settings import Opponents, Settings
 
 __all__ = [
     "Batch",
     "CardsEnv",
     "CardsVectorEnv",
     "OneSeat",
+    "Opponents",
     "Outcome",
+    "Settings",
+    "check_options",
     "check_render_mode",
     "deal_in",
     "make_batch",
     "register_our_games",
-    "render",
     "render_metadata",
 ]

@@ -8,8 +8,9 @@ from pettingzoo import AECEnv
 
 from taran_rl._common.errors import unknown
 from taran_rl.envs._adapters.batch import deal_in, fresh_states
+from taran_rl.envs._adapters.checks import check_flag
 from taran_rl.envs._adapters.rendering import check_render_mode, render, render_metadata
-from taran_rl.envs._core import GAMES, check_on_illegal, make_game, state_fields
+from taran_rl.envs._core import GAMES, check_env_seed, check_on_illegal, make_game, state_fields
 
 _ROW = np.zeros(1, np.int64)
 _FIELDS: Any = np.dtype(state_fields(2)).fields  # every game's record begins so
@@ -25,7 +26,7 @@ class CardsAEC(AECEnv):
         super().__init__()
         self._game = make_game(game, rules)
         self._on_illegal = check_on_illegal(on_illegal)
-        self._reveal = reveal
+        self._reveal = check_flag("reveal", reveal)
         self._names = names = self._game.seat_names
         self._seats = np.arange(len(names), dtype=np.int8)
         self._seat_of = {name: self._seats[seat : seat + 1] for seat, name in enumerate(names)}
@@ -47,14 +48,19 @@ class CardsAEC(AECEnv):
         self._action = np.zeros(1, np.int64)
 
     def observation_space(self, agent: str) -> spaces.Dict:
-        return self.observation_spaces[agent]
+        return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Discrete:
-        return self.action_spaces[agent]
+        return self.action_spaces[self._known(agent)]
+
+    def _known(self, agent: Any) -> str:
+        if not isinstance(agent, str) or agent not in self._seat_of:
+            raise unknown("agent", agent, self._names)
+        return agent
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        deals = deal_in(self._game, options) if options else ()
-        self._states = fresh_states(self._game, self._states, 1, seed, deals)
+        deals = () if options is None else deal_in(self._game, options)
+        self._states = fresh_states(self._game, self._states, 1, check_env_seed(seed), deals)
         self.agents = list(self._names)
         self.rewards = dict.fromkeys(self._names, 0.0)
         self._cumulative_rewards = dict.fromkeys(self._names, 0.0)
@@ -63,9 +69,11 @@ class CardsAEC(AECEnv):
         self._after_move(self._states)
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        if agent not in self._seat_of:
-            raise unknown("agent", agent, self._names)
-        observations, masks = self._game.observe(self._dealt(), _ROW, self._seat_of[agent])
+        try:
+            seat = self._seat_of[agent]
+        except (KeyError, TypeError):
+            raise unknown("agent", agent, self._names) from None
+        observations, masks = self._game.observe(self._dealt(), _ROW, seat)
         return {"observation": observations[0], "action_mask": masks[0]}
 
     def step(self, action: Any) -> None:

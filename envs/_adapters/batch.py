@@ -1,27 +1,27 @@
 """Many games at once, every seat, arrays only."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from taran_rl._common.compiling import kernel
-from taran_rl._common.errors import InputError, check_int, shown
-from taran_rl.envs._core import Deal, Game, check_on_illegal, game_keys, make_game
+from taran_rl._common.errors import InputError, shown
+from taran_rl.envs._adapters.checks import check_flag, check_options, check_size
+from taran_rl.envs._core import Deal, Game, check_env_seed, check_on_illegal, game_keys, make_game, seeded_keys
 
-MAX_SIZE = 2**24
+# One seed for all the games, or one for each. None goes on to the next deal.
+Seeds = int | list[int | None] | None
 
 
 class Batch:
     """`size` games, stepped together. Make one with `make_batch`."""
 
     def __init__(self, game: Game, size: int, seed: int | None, autoreset: bool, on_illegal: str) -> None:
-        if autoreset not in (True, False):
-            raise InputError(f"autoreset must be True or False, not {shown(autoreset)}")
         self._game = game
-        self._autoreset = autoreset
+        self._autoreset = check_flag("autoreset", autoreset)
         self._on_illegal = check_on_illegal(on_illegal)
-        self.size = check_int("size", size, 1, MAX_SIZE)
+        self._size = self.size = check_size("size", size, game)  # the kernels rely on the one that users cannot set
         self.observation_size, self.action_count = game.observation_size, game.actions
         self._rows = np.arange(self.size)
         self._states = game.start(game_keys(seed, self.size))
@@ -32,10 +32,13 @@ class Batch:
 
         `deals` holds one fixed deal a game, in the form of the environments' reset options.
         """
-        deals = None if deals is None else list(deals)
-        if deals is not None and len(deals) != self.size:
-            raise InputError(f"expected {self.size} deals, one a game, not {len(deals)}")
-        self._states = fresh_states(self._game, self._states, self.size, seed, deals or ())
+        try:
+            deals = None if deals is None else list(deals)
+        except TypeError as error:
+            raise InputError(f"deals is a list with one deal a game, not {shown(deals)}") from error
+        if deals is not None and len(deals) != self._size:
+            raise InputError(f"expected {self._size} deals, one a game, not {len(deals)}")
+        self._states = fresh_states(self._game, self._states, self._size, check_env_seed(seed), deals or ())
         self._players = self._states["player"].copy()
 
     def observe(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -49,11 +52,11 @@ class Batch:
         A finished game is dealt anew. Without `autoreset` it is held: it stays finished, ignores
         its action, and pays its rewards only once.
         """
-        actions = self._game.check_actions(actions, self.size)
+        actions = self._game.check_actions(actions, self._size)
         held = None if self._autoreset else self._states["end"] != 0
         self._game.step(self._states, self._rows, actions, self._on_illegal)
-        rewards = np.empty((self.size, self._game.traits.seats), np.float32)
-        finished = np.empty(self.size, bool)
+        rewards = np.empty((self._size, self._game.traits.seats), np.float32)
+        finished = np.empty(self._size, bool)
         _read_results(self._states, rewards, finished, self._players)
         if held is not None:
             rewards[held] = 0
@@ -76,11 +79,16 @@ def make_batch(
     return Batch(make_game(game, rules), size, seed, autoreset, on_illegal)
 
 
-def fresh_states(
-    game: Game, previous: np.ndarray | None, size: int, seed: int | None, deals: Sequence[Deal]
-) -> np.ndarray:
+def fresh_states(game: Game, previous: np.ndarray | None, size: int, seed: Seeds, deals: Sequence[Deal]) -> np.ndarray:
     """The games after a reset. They are a new array, so a bad deal leaves the old ones as they were."""
-    if seed is None and previous is not None:
+    if isinstance(seed, list):
+        if None in seed:
+            states = fresh_states(game, previous, size, None, ())
+            given = [row for row, one in enumerate(seed) if one is not None]
+            states[given] = game.start(seeded_keys([seed[row] for row in given]))
+        else:
+            states = game.start(seeded_keys(seed))
+    elif seed is None and previous is not None:
         states = previous.view(np.uint8).copy().view(previous.dtype)  # NumPy copies records field by field
         game.deal(states, np.arange(size))
     else:
@@ -90,9 +98,9 @@ def fresh_states(
     return states
 
 
-def deal_in(game: Game, options: dict[str, Any] | None) -> list[Deal]:
+def deal_in(game: Game, options: Mapping[str, Any] | None) -> list[Deal]:
     """The fixed deal in reset options, if any. Wrappers pass other keys through, so those are no error."""
-    deal = {key: value for key, value in (options or {}).items() if key in game.deal_keys}
+    deal = {key: value for key, value in check_options(options).items() if key in game.deal_keys}
     return [deal] if deal else []
 
 

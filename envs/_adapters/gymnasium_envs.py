@@ -1,5 +1,6 @@
 """The Gymnasium views: one game, and a native vector of games."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -8,27 +9,38 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from taran_rl._common.errors import InputError, unknown
-from taran_rl.envs._adapters.batch import deal_in
+from taran_rl._common.errors import InputError, shown, unknown
+from taran_rl.envs._adapters.batch import Seeds, deal_in
+from taran_rl.envs._adapters.checks import check_options, check_size
 from taran_rl.envs._adapters.one_seat import OneSeat
-from taran_rl.envs._adapters.rendering import check_render_mode, render, render_metadata
+from taran_rl.envs._adapters.rendering import render_metadata
+from taran_rl.envs._adapters.settings import Opponents, Settings
+from taran_rl.envs._core import check_env_seed, game_seed
 
 Info = dict[str, Any]
+_USERS_GENERATOR = -1  # Gymnasium's `np_random_seed`, once `np_random` has been set
+_SPACE_BYTES = 10  # for each number of a `Box`: two bounds, and whether each is finite
 
 
-class CardsEnv(gymnasium.Env[np.ndarray, Any]):
+class CardsEnv(Settings, gymnasium.Env[np.ndarray, Any]):
     """One seat of one game. The opponent is part of the environment."""
 
-    def __init__(self, games: OneSeat, render_mode: str | None = None, reveal: bool = False) -> None:
-        self._games = games
-        self._reveal = reveal
+    def __init__(
+        self, games: OneSeat, opponents: Opponents | None = None, render_mode: str | None = None, reveal: bool = False
+    ) -> None:
+        self._set_up(games, opponents, render_mode, reveal)
         self.metadata = render_metadata()
-        self.render_mode = check_render_mode(render_mode)
         self.observation_space = games.game.observation_space()
         self.action_space = spaces.Discrete(games.game.actions)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, Info]:
-        self._games.reset(seed, deal_in(self._games.game, options), [(options or {}).get("seat")])
+        games = self._games
+        dealt_from = _own_seed(self) if seed is None else seed
+        games.reset(
+            None if dealt_from is None else [dealt_from],
+            deal_in(games.game, options),
+            [check_options(options).get("seat")],
+        )
         super().reset(seed=None if seed is None else int(seed))
         return self._look()
 
@@ -43,7 +55,7 @@ class CardsEnv(gymnasium.Env[np.ndarray, Any]):
         return self._games.observe()[1][0]
 
     def render(self) -> Any:
-        return render(self._games.scene(0, self._reveal), self.render_mode)
+        return self._render(0, self.render_mode)
 
     def _look(self) -> tuple[np.ndarray, Info]:
         games = self._games
@@ -54,43 +66,109 @@ class CardsEnv(gymnasium.Env[np.ndarray, Any]):
         return observations[0], {**info, "action_mask": masks[0]}
 
 
-class CardsVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
-    """One seat in each of many games, stepped by one kernel call."""
+class CardsVectorEnv(Settings, VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
+    """One seat in each of many games, stepped by one kernel call. It offers what `SyncVectorEnv` does."""
 
     def __init__(
         self,
         games: OneSeat,
+        opponents: Opponents | None = None,
         render_mode: str | None = None,
         reveal: bool = False,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
-        modes = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
-        mode = next((mode for mode in modes if autoreset_mode in (mode, mode.value)), None)
-        if mode is None:
-            raise unknown("autoreset_mode", autoreset_mode, (mode.value for mode in modes))
-        self._games = games
-        self._reveal = reveal
-        self._same_step = mode is AutoresetMode.SAME_STEP
-        self.metadata = render_metadata() | {"autoreset_mode": mode}
-        self.render_mode = check_render_mode(render_mode)
+        try:
+            self._mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            raise unknown("autoreset_mode", autoreset_mode, (mode.value for mode in AutoresetMode)) from None
+        check_size("the number of envs", games.size, games.game, _SPACE_BYTES * games.game.observation_size)
+        self._set_up(games, opponents, render_mode, reveal)
+        self._own_seeds: dict[int, int] = {}  # by row, for the games that were seeded apart from the rest
+        self.metadata = render_metadata() | {"autoreset_mode": self._mode}
         self.num_envs = games.size
         self.single_observation_space = games.game.observation_space()
         self.single_action_space = spaces.Discrete(games.game.actions)
         self.observation_space = batch_space(self.single_observation_space, games.size)
         self.action_space = batch_space(self.single_action_space, games.size)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, Info]:
-        """A fixed deal in `options` goes to every game."""
-        if "reset_mask" in (options or {}):
-            raise InputError("reset_mask is not supported: finished games are dealt anew by step()")
-        self._games.reset(seed, deal_in(self._games.game, options) * self.num_envs, [(options or {}).get("seat")])
-        super().reset(seed=None if seed is None else int(seed))
-        return self._look()
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, Info]:
+        """Deals every game, or those in the option `reset_mask`. A fixed deal in `options` goes to each of them."""
+        games, given = self._games, check_options(options)
+        chosen = (
+            _check_reset_mask(given["reset_mask"], games.size) if "reset_mask" in given else np.ones(games.size, bool)
+        )
+        rows = chosen.nonzero()[0]
+        seeds = self._seeds_for(rows, seed)
+        games.reset(seeds, deal_in(games.game, given) * len(rows), [given.get("seat")], rows)
+        if isinstance(seeds, list):
+            self._own_seeds |= {row: int(one) for row, one in zip(rows.tolist(), seeds, strict=True) if one is not None}
+        elif seeds is not None:
+            self._own_seeds = {}
+            super().reset(seed=None if seed is None else seeds)
+        return self._look(chosen)
+
+    def _seeds_for(self, rows: np.ndarray, seed: Any) -> Seeds:
+        size = self._games.size
+        if isinstance(seed, np.ndarray) and seed.ndim == 1:
+            seed = seed.tolist()
+        if isinstance(seed, list | tuple | range):
+            if len(seed) != size:
+                raise InputError(f"expected one seed, or {size} of them, not {len(seed)}")
+            each, shared = seed, _own_seed(self)
+        else:
+            each, shared = [None] * size, _own_seed(self) if seed is None else check_env_seed(seed)
+            if shared is None or len(rows) == size:
+                return shared
+        return [
+            game_seed(shared, row) if each[row] is None and shared is not None else each[row] for row in rows.tolist()
+        ]
+
+    @property
+    def np_random_seed(self) -> Any:
+        """What `reset` takes to deal the first games again: one seed, or one a game if they were seeded apart."""
+        return self.get_attr("np_random_seed") if self._own_seeds else super().np_random_seed
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each game, the result of a method or the value of an attribute."""
+        rows = range(self._games.size)
+        if isinstance(name, str) and (name.endswith("_wrapper_attr") or callable(getattr(type(self), name, None))):
+            return tuple(self._call_each(name, rows, *args, **kwargs))
+        return tuple(self._get_each(name, rows))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """A list or a tuple has one value for each game."""
+        size = self._games.size
+        if not isinstance(values, list | tuple):
+            values = [values] * size
+        if len(values) != size:
+            raise InputError(f"expected one value, or {size} of them, not {len(values)}")
+        self._set_each(name, range(size), values)
+
+    def _get_each(self, name: str, rows: Sequence[int]) -> list[Any]:
+        if not isinstance(name, str) or name not in ("observation_space", "action_space", "np_random_seed"):
+            return super()._get_each(name, rows)
+        if name != "np_random_seed":
+            return super()._get_each(f"single_{name}", rows)
+        shared: Any = super().np_random_seed
+        if shared == _USERS_GENERATOR:
+            return [self._own_seeds.get(row, shared) for row in rows]
+        return [self._own_seeds.get(row, game_seed(shared, row)) for row in rows]
+
+    def _fixed(self) -> dict[str, Any]:
+        return super()._fixed() | {"autoreset_mode": self._mode}
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
-        outcome = self._games.step(self._games.game.check_actions(actions, self.num_envs), self._same_step)
-        observations, infos = self._look()
-        if self._same_step:
+        games, same_step = self._games, self._mode is AutoresetMode.SAME_STEP
+        if self._mode is AutoresetMode.DISABLED and games.states["end"].any():
+            raise RuntimeError('a game is over: call reset(options={"reset_mask": terminated}) before step()')
+        outcome = games.step(games.game.check_actions(actions, games.size), same_step)
+        observations, infos = self._look(np.ones(games.size, bool))
+        if same_step:
             finished = outcome.finished
             final_observations = np.full(self.num_envs, None, object)
             for row, observation in zip(finished.nonzero()[0], outcome.final_observations, strict=True):
@@ -105,7 +183,7 @@ class CardsVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         return self._observe()[1]
 
     def render(self) -> tuple[Any, ...]:
-        return tuple(render(self._games.scene(row, self._reveal), self.render_mode) for row in range(self.num_envs))
+        return self.call("render")
 
     def _observe(self) -> tuple[np.ndarray, np.ndarray]:
         """A finished game must still be sent an action, so its mask offers one."""
@@ -113,15 +191,30 @@ class CardsVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         masks[:, 0] |= self._games.states["end"] != 0
         return observations, masks
 
-    def _look(self) -> tuple[np.ndarray, Info]:
+    def _look(self, present: np.ndarray) -> tuple[np.ndarray, Info]:
         observations, masks = self._observe()
         if self.render_mode == "human":
             self.render()
         infos = {**self._named(self._games.infos(self._games.rows)), "action_mask": masks}
-        return observations, _flagged(infos, np.ones(self.num_envs, bool))
+        return observations, _flagged(infos, present)
 
     def _named(self, infos: np.ndarray) -> Info:
         return dict(zip(self._games.info_keys, infos.T, strict=True))
+
+
+def _own_seed(env: CardsEnv | CardsVectorEnv) -> int | None:
+    """The seed for a reset that was given none. None goes on to the next deal of the present seed."""
+    if env._np_random_seed == _USERS_GENERATOR:
+        return int(env.np_random.integers(2**63))
+    return None if env._games.is_dealt else env.np_random_seed
+
+
+def _check_reset_mask(mask: Any, size: int) -> np.ndarray:
+    if not isinstance(mask, np.ndarray) or mask.shape != (size,) or mask.dtype != bool or not mask.any():
+        raise InputError(
+            f"reset_mask must be an array of {size} booleans, at least one of them true, not {shown(mask)}"
+        )
+    return mask
 
 
 def _flagged(infos: Info, present: np.ndarray) -> Info:

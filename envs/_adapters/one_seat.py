@@ -1,12 +1,14 @@
 """Games with one learner, in which the other seats play themselves: the core of every single-agent view."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from taran_rl._common.errors import check_int
-from taran_rl.envs._adapters.batch import MAX_SIZE, fresh_states
+from taran_rl.envs._adapters.batch import Seeds, fresh_states
+from taran_rl.envs._adapters.checks import check_size
 from taran_rl.envs._core import (
     FIRST_FURTHER_OPPONENT_DRAW,
     OPPONENT_DRAW,
@@ -46,7 +48,7 @@ class OneSeat:
     ) -> None:
         self.game = game
         self.on_illegal = check_on_illegal(on_illegal)
-        self.size = check_int("the number of envs", size, 1, MAX_SIZE)
+        self.size = check_size("the number of envs", size, game)
         self.opponents = list(opponents)
         self.weights = np.ones(len(opponents)) if weights is None else np.array(weights, float)
         self.info_keys = (*game.info_keys, "seat")
@@ -54,8 +56,15 @@ class OneSeat:
         self.seats = np.zeros(self.size, np.int8)
         # Which of `opponents` sits one place after the learner, two places after, and so on.
         self.facing = np.zeros((self.size, game.traits.seats - 1), np.int64)
+        # Once `change_opponents` is called, `opponents` holds several mixes, each with a number.
+        self._mix_of_opponent: np.ndarray | None = None
+        self._mix_of_row = np.zeros(self.size, np.int64)
         self._states: np.ndarray | None = None
         self._mid_reply = False
+
+    @property
+    def is_dealt(self) -> bool:
+        return self._states is not None
 
     @property
     def states(self) -> np.ndarray:
@@ -63,17 +72,39 @@ class OneSeat:
             raise RuntimeError("no game has been dealt: call reset() first")
         return self._states
 
-    def reset(self, seed: int | None, deals: Sequence[Deal] = (), seats: Sequence[Any] = (None,)) -> None:
-        """`deals` are for the first games. `seats` has one for all games, or one each; None is drawn."""
+    def reset(
+        self, seed: Seeds, deals: Sequence[Deal] = (), seats: Sequence[Any] = (None,), rows: np.ndarray | None = None
+    ) -> None:
+        """Deal the games in `rows`, or all. `deals` are for the first of them.
+
+        `seats` has one for all, or one each; None is drawn.
+        """
         fixed = np.array(
             [-1 if seat is None else check_int("seat", seat, 0, self.game.traits.seats - 1) for seat in seats]
         )
-        self._states = fresh_states(self.game, self._states, self.size, seed, deals)
-        self._take_seats(self.rows)
-        self.seats[:] = np.where(fixed < 0, self.seats, fixed)
+        if rows is None or len(rows) == self.size:
+            rows = self.rows
+            self._states = fresh_states(self.game, self._states, self.size, seed, deals)
+        else:
+            self._require_replies()
+            self.states[rows] = fresh_states(self.game, self.states[rows], len(rows), seed, deals)
+        self._take_seats(rows)
+        self.seats[rows] = np.where(fixed < 0, self.seats[rows], fixed)
         self._mid_reply = False
         while self._reply_once():
             pass
+
+    def change_opponents(self, rows: np.ndarray, opponents: Sequence[Policy], weights: Sequence[float]) -> None:
+        """The next games in `rows` draw from this mix. Games under way keep the opponents that they have."""
+        mixes = np.zeros(len(self.opponents), np.int64) if self._mix_of_opponent is None else self._mix_of_opponent
+        self._mix_of_row[rows] = new_mix = mixes.max() + 1
+        # Self-play changes opponents thousands of times, so those that can never play again are let go.
+        kept = np.isin(mixes, self._mix_of_row)
+        kept[self.facing] = True
+        self.facing[:] = (np.cumsum(kept) - 1)[self.facing]
+        self.opponents = [*itertools.compress(self.opponents, kept), *opponents]
+        self.weights = np.concatenate([self.weights[kept], weights])
+        self._mix_of_opponent = np.concatenate([mixes[kept], np.full(len(opponents), new_mix)])
 
     def restore(self, states: np.ndarray, seats: np.ndarray, facing: np.ndarray) -> None:
         self._states = states
@@ -96,8 +127,7 @@ class OneSeat:
         A finished game is dealt anew at once with `autoreset`, and else in place of its next step.
         """
         states = self.states
-        if self._mid_reply:  # the learner's action would be played from an opponent's hand
-            raise RuntimeError("the opponent's last move failed or was interrupted: call reset() before step()")
+        self._require_replies()
         held = states["end"] != 0
         self.game.step(states, self.rows, actions, self.on_illegal)
         self._reply_once()
@@ -114,6 +144,10 @@ class OneSeat:
                     self._deal(finished)
         return outcome
 
+    def _require_replies(self) -> None:
+        if self._mid_reply:  # the learner's action would be played from an opponent's hand
+            raise RuntimeError("the opponent's last move failed or was interrupted: call reset(), for every game")
+
     def _outcome(self, finished: np.ndarray) -> Outcome:
         ended = finished.nonzero()[0]
         seats = self.seats[ended]
@@ -127,13 +161,23 @@ class OneSeat:
             self.game.deal(self.states, rows)
             self._take_seats(rows)
 
-    def _take_seats(self, rows: np.ndarray) -> None:
-        keys = self.states["key"][rows]
-        self.seats[rows] = drawn_seats(keys, self.game.traits.seats)
-        bounds = np.cumsum(self.weights)
-        for place in range(self.facing.shape[1]):
-            chances = uniforms(keys, FIRST_FURTHER_OPPONENT_DRAW + place if place else OPPONENT_DRAW)
-            self.facing[rows, place] = np.searchsorted(bounds[:-1], chances * bounds[-1], side="right")
+    def _take_seats(self, dealt: np.ndarray) -> None:
+        for rows, weights in self._by_mix(dealt):
+            keys = self.states["key"][rows]
+            self.seats[rows] = drawn_seats(keys, self.game.traits.seats)
+            bounds = np.cumsum(weights)
+            for place in range(self.facing.shape[1]):
+                chances = uniforms(keys, FIRST_FURTHER_OPPONENT_DRAW + place if place else OPPONENT_DRAW)
+                self.facing[rows, place] = np.searchsorted(bounds[:-1], chances * bounds[-1], side="right")
+
+    def _by_mix(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The rows that share a mix, with the weight in it of each of `opponents`."""
+        if self._mix_of_opponent is None:
+            yield rows, self.weights
+            return
+        mixes = self._mix_of_row[rows]
+        for mix in np.unique(mixes):
+            yield rows[mixes == mix], self.weights * (self._mix_of_opponent == mix)
 
     def _reply_once(self) -> bool:
         """One move, from one call to each opponent, wherever it is not the learner's turn."""

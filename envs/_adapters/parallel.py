@@ -1,13 +1,15 @@
 """The PettingZoo parallel view. Only the action of the player to move counts."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from taran_rl._common.errors import InputError
+from taran_rl._common.errors import InputError, shown
 from taran_rl.envs._adapters.aec import CardsAEC
+from taran_rl.envs._adapters.checks import check_flag
 
 ByAgent = dict[str, Any]
 
@@ -15,7 +17,9 @@ ByAgent = dict[str, Any]
 class CardsParallel(ParallelEnv):
     """PettingZoo's own converter would add a string info, which some learners cannot take."""
 
-    def __init__(self, game: str, **options: Any) -> None:
+    def __init__(self, game: str, idle_action: bool = False, **options: Any) -> None:
+        """`idle_action` offers action 0 to players who are not to move, for learners that cannot take an empty mask."""
+        self._idle_action = check_flag("idle_action", idle_action)
         self._turns = turns = CardsAEC(game, **options)
         self.metadata, self.render_mode = turns.metadata, turns.render_mode
         self.possible_agents, self.state_space = turns.possible_agents, turns.state_space
@@ -24,10 +28,10 @@ class CardsParallel(ParallelEnv):
         self.agents: list[str] = []
 
     def observation_space(self, agent: str) -> spaces.Dict:
-        return self.observation_spaces[agent]
+        return self._turns.observation_space(agent)
 
     def action_space(self, agent: str) -> spaces.Discrete:
-        return self.action_spaces[agent]
+        return self._turns.action_space(agent)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         self._turns.reset(seed, options)
@@ -38,6 +42,8 @@ class CardsParallel(ParallelEnv):
         if not self.agents:
             raise RuntimeError("no game is in progress: call reset() before step()")
         turns = self._turns
+        if not isinstance(actions, Mapping):
+            raise InputError(f"actions are a dict by agent, not {shown(actions)}")
         if turns.agent_selection not in actions:
             raise InputError(f"{turns.agent_selection} is to move, and has no action")
         turns.step(actions[turns.agent_selection])
@@ -52,7 +58,11 @@ class CardsParallel(ParallelEnv):
         )
 
     def _observations(self) -> ByAgent:
-        return {agent: self._turns.observe(agent) for agent in self.possible_agents}
+        observations = {agent: self._turns.observe(agent) for agent in self.possible_agents}
+        if self._idle_action:
+            for seen in observations.values():
+                seen["action_mask"][0] |= not seen["action_mask"].any()
+        return observations
 
     def state(self) -> np.ndarray:
         return self._turns.state()

@@ -59,4 +59,5 @@ def _font(size: int) -> ImageFont.FreeTypeFont:
     # Matplotlib ships a font with the suit signs; finding it costs less than importing Matplotlib.
     spec = importlib.util.find_spec("matplotlib")
     assert spec is not None
-    return ImageFont.truetype(Path(str(spec.origin)).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
+    path = Path(str(spec.origin)).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"
+    return ImageFont.truetype(str(path), size)  # Pillow 10.1 takes no Path

@@ -1,12 +1,13 @@
 """The render modes that every view offers."""
 
+import sys
 import warnings
 from typing import Any
 
 import numpy as np
 
 from taran_rl._common.errors import check_choice
-from taran_rl.envs._core import Scene, scene_text
+from taran_rl.envs._core import Scene, for_stream, scene_text
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 
@@ -28,7 +29,7 @@ def render(scene: Scene, mode: str | None) -> str | np.ndarray | None:
 
         return scene_picture(scene)
     if mode == "human":
-        print(scene_text(scene), end="\n\n")
+        print(for_stream(scene_text(scene), sys.stdout), end="\n\n")
     else:
         warnings.warn(f"render() needs a render_mode: one of {', '.join(RENDER_MODES)}", stacklevel=3)
     return None

@@ -30,10 +30,22 @@ from taran_rl.envs._core.randomness import (
     draw_uniform,
     drawn_seats,
     game_keys,
+    game_seed,
+    seeded_keys,
     shuffle,
     uniforms,
 )
-from taran_rl.envs._core.scene import Face, Row, Scene, result_line, scene_text, seat_name, spelt_faces, suit_sign
+from taran_rl.envs._core.scene import (
+    Face,
+    Row,
+    Scene,
+    for_stream,
+    result_line,
+    scene_text,
+    seat_name,
+    spelt_faces,
+    suit_sign,
+)
 from taran_rl.envs._core.traits import Traits, reward_for
 
 __all__ = [
@@ -68,7 +80,9 @@ __all__ = [
     "draw_below",
     "draw_uniform",
     "drawn_seats",
+    "for_stream",
     "game_keys",
+    "game_seed",
     "make_game",
     "name_of",
     "observation_slices",
@@ -77,6 +91,7 @@ __all__ = [
     "reward_for",
     "scene_text",
     "seat_name",
+    "seeded_keys",
     "shuffle",
     "spelt_faces",
     "state_fields",

@@ -17,7 +17,7 @@ from taran_rl.envs._core.scene import Scene, seat_name
 from taran_rl.envs._core.traits import Traits
 
 MOVERS = np.empty(0, np.int8)  # as `seats`: the player to move, in each game
-ON_ILLEGAL = ("forfeit", "raise")
+ON_ILLEGAL = ("forfeit", "raise", "correct")
 
 
 def state_fields(seats: int) -> list[tuple[Any, ...]]:
@@ -114,7 +114,7 @@ class Game(abc.ABC):
 
     def check_action(self, action: Any) -> int:
         if type(action) is not int:
-            array = np.asarray(action)
+            array = _as_array(action)
             if array.shape != () or array.dtype.kind not in "iu":
                 raise self._outside_space(action)
             action = int(array)
@@ -123,7 +123,7 @@ class Game(abc.ABC):
         return action
 
     def check_actions(self, actions: Any, count: int) -> np.ndarray:
-        array = np.asarray(actions)
+        array = _as_array(actions)
         if array.shape != (count,) or array.dtype.kind not in "iu":
             raise InputError(f"expected {count} integer actions, not {array.dtype} with shape {array.shape}")
         checked = np.ascontiguousarray(array, np.int64)
@@ -139,8 +139,12 @@ class Game(abc.ABC):
         if on_illegal == "raise" and (index := self._first_unlawful(states, rows, actions)) >= 0:
             where = f" in game {rows[index]}" if len(states) > 1 else ""
             raise InputError(f"action {actions[index]}{where} names an empty slot; the last trick takes action 0")
+        if on_illegal == "correct":
+            _, masks = self.observe(states, rows, width=self.brief_size)
+            actions = np.where(masks.sum(axis=1) == 1, masks.argmax(axis=1), actions)
         if self._move(states, rows, actions):
-            warnings.warn("an action named an empty slot and forfeited the game; follow the mask", stacklevel=3)
+            advice = 'follow the mask, or pass on_illegal="correct" to have a forced move played for you'
+            warnings.warn(f"an action named an empty slot and forfeited the game; {advice}", stacklevel=3)
 
     def _first_unlawful(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         return -1
@@ -197,6 +201,13 @@ class Game(abc.ABC):
     @abc.abstractmethod
     def _hidden(self, state: Any) -> np.ndarray:
         """What no player sees, with a fixed length."""
+
+
+def _as_array(actions: Any) -> np.ndarray:
+    try:
+        return np.asarray(actions)
+    except (ValueError, TypeError, RuntimeError) as error:  # ragged lists, and tensors that NumPy cannot read
+        raise InputError(f"expected integer actions, not {shown(actions)}") from error
 
 
 def check_on_illegal(on_illegal: Any) -> str:

@@ -6,6 +6,7 @@ SplitMix64 (Steele, Lea and Flood, 2014).
 """
 
 import enum
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ FIRST_FURTHER_OPPONENT_DRAW = 210  # with more than two seats
 FIRST_LOT_DRAW = 300
 FIRST_MOVE_DRAW = 400
 
+_SEED_BITS = 128  # as many as NumPy and Gymnasium give a seed that they draw
+
 
 class Stream(enum.IntEnum):
     """Keeps uses of one seed apart: no agent is judged on the deals that it was trained on."""
@@ -34,8 +37,21 @@ class Stream(enum.IntEnum):
 
 
 def check_env_seed(seed: Any) -> int | None:
-    """NumPy and Gymnasium make seeds of up to 128 bits."""
-    return None if seed is None else check_int("seed", seed, 0, 2**128 - 1)
+    return None if seed is None else check_int("seed", seed, 0, 2**_SEED_BITS - 1)
+
+
+def game_seed(seed: int, number: int) -> int:
+    """A seed of its own for one of the games of `seed`: the game's number, above the seed's bits."""
+    return seed + (number << _SEED_BITS)
+
+
+def seeded_keys(seeds: Sequence[Any]) -> np.ndarray:
+    """The key of one game for each seed: its first, or the one that `game_seed` named."""
+    keys = np.empty(len(seeds), np.uint64)
+    for index, given in enumerate(seeds):
+        number, seed = divmod(check_int("seed", given, 0, 2 ** (_SEED_BITS + 32) - 1), 2**_SEED_BITS)
+        keys[index] = game_keys(seed, 1, start=number)[0]
+    return keys
 
 
 def game_keys(seed: int | None, count: int, stream: Stream = Stream.ENVIRONMENT, start: int = 0) -> np.ndarray:

@@ -1,11 +1,12 @@
 """A table as one player sees it: what a game hands to the renderers."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
 _SUIT_SIGNS = "♠♥♣♦★●▲■"
+_SUIT_LETTERS = str.maketrans(_SUIT_SIGNS, "SHCDWXYZ")
 
 
 class Face(NamedTuple):
@@ -33,6 +34,16 @@ class Scene(NamedTuple):
 
 def suit_sign(suit: int) -> str:
     return _SUIT_SIGNS[suit] if suit < len(_SUIT_SIGNS) else f"s{suit}"
+
+
+def for_stream(text: str, stream: TextIO) -> str:
+    """`text` as `stream` can write it: letters for the suits if it lacks their signs, and escapes for the rest."""
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    try:
+        _SUIT_SIGNS.encode(encoding)
+    except UnicodeEncodeError:
+        text = text.translate(_SUIT_LETTERS)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def seat_name(seat: int) -> str:

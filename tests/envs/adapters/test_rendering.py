@@ -1,3 +1,5 @@
+import contextlib
+import io
 import json
 
 import gymnasium
@@ -30,6 +32,16 @@ def test_text_shows_what_the_player_would_want():
 
 def test_reveal_shows_the_other_hand():
     assert "player_1's hand  2♥ 3♠ 6♥" in example_after(3, render_mode="ansi", reveal=True).render()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "attack"), [("cp1252", "8S 9C 9D*"), ("ascii", "8S 9C 9D*"), ("utf-8", "8♠ 9♣ 9♦*")]
+)
+def test_a_terminal_without_suit_signs_gets_letters(encoding, attack):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+    with contextlib.redirect_stdout(terminal):
+        example_after(3, render_mode="human")
+    assert attack in terminal.buffer.getvalue().decode(encoding)
 
 
 def test_human_mode_prints_every_move(capsys):

@@ -103,6 +103,28 @@ def test_rendering(capsys):
     assert (printed.count("Tricks:"), "##" in printed, len(env.get_images())) == (2, False, 2)
 
 
-def test_setting_the_opponent_is_refused_and_not_ignored():
-    with pytest.raises(ValueError, match="fixed when the env is made"):
-        make_vec_env(n_envs=2).set_attr("opponent", "bait")
+def test_the_seed_that_is_drawn_replays_the_games():
+    env = make_vec_env(n_envs=3)
+    seed = env.seed()[0]
+    assert np.array_equal(env.reset(), make_vec_env(n_envs=3, seed=seed).reset())
+    assert env.seed()[0] != seed
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_learner_without_masks_can_have_the_last_trick_corrected():
+    loose, masked = (make_vec_env(n_envs=32, seed=0, on_illegal=choice) for choice in ("correct", "raise"))
+    rng = np.random.default_rng(0)
+    loose.reset(), masked.reset()
+    for _ in range(30):
+        actions = rng.integers(20, size=32)
+        lawful = np.where(masked.action_masks().sum(axis=1) == 1, 0, actions)
+        assert all(map(np.array_equal, loose.step(actions)[:3], masked.step(lawful)[:3]))
+
+
+def test_the_warning_of_a_forfeit_names_the_remedy():
+    env = make_vec_env(n_envs=1, seed=0, finish="deck")
+    env.reset()
+    for _ in range(5):
+        env.step(np.array([7]))
+    with pytest.warns(UserWarning, match='on_illegal="correct"'):
+        env.step(np.array([7]))

@@ -1,0 +1,150 @@
+"""The settings of a one-seat view, as attributes: setting one takes effect or is refused, and is never ignored."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from taran_rl._common.errors import InputError, shown
+from taran_rl.envs._adapters.checks import check_flag
+from taran_rl.envs._adapters.one_seat import OneSeat
+from taran_rl.envs._adapters.rendering import check_render_mode, render
+from taran_rl.envs._core import Game, Policy, check_on_illegal
+
+
+class Opponents(NamedTuple):
+    """`opponent=` as the user gave it, and what turns such a value into policies and their weights."""
+
+    given: Any
+    load: Callable[[Any, Game], tuple[list[Policy], list[float]]]
+
+
+def _check_generator(generator: Any) -> np.random.Generator:
+    if not isinstance(generator, np.random.Generator):
+        raise InputError(f"np_random must be a numpy.random.Generator, not {shown(generator)}")
+    return generator
+
+
+# These have one value for all the games of a view.
+_CHECKS: dict[str, Callable[[Any], Any]] = {
+    "on_illegal": check_on_illegal,
+    "render_mode": check_render_mode,
+    "reveal": lambda reveal: check_flag("reveal", reveal),
+    "np_random": _check_generator,
+}
+
+
+class Settings:
+    """A base of the views. It also lets a vector's games pass for separate envs, whose attributes may differ."""
+
+    render_mode: str | None
+
+    def _set_up(self, games: OneSeat, opponents: Opponents | None, render_mode: str | None, reveal: bool) -> None:
+        """Without `opponents`, whoever made the games chooses them."""
+        self._games = games
+        self._load = opponents.load if opponents else None
+        self._by_game: dict[str, list[Any]] = {"opponent": [opponents.given] * games.size} if opponents else {}
+        self.render_mode = render_mode
+        self.reveal = reveal
+
+    @property
+    def on_illegal(self) -> str:
+        return self._games.on_illegal
+
+    @on_illegal.setter
+    def on_illegal(self, choice: str) -> None:
+        self._games.on_illegal = choice
+
+    def __getattr__(self, name: str) -> Any:
+        """A wrapper passes a setting on only to an env that has the attribute, so even the fixed ones can be read."""
+        if not name.startswith("_"):  # copy and pickle ask for such names before there are games
+            if name in self._by_game:
+                values = self._by_game[name]
+                return values[0] if _all_one(values) else tuple(values)
+            if name in (fixed := self._fixed()):
+                return fixed[name]
+        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+        elif name == "opponent":
+            self._change_opponents(self._games.rows, [value] * self._games.size)
+        else:
+            self._refuse_fixed(name)
+            super().__setattr__(name, _CHECKS[name](value) if name in _CHECKS else value)
+            self._by_game.pop(name, None)
+
+    def _fixed(self) -> dict[str, Any]:
+        return {"game": self._games.game.name, **self._games.game.options}
+
+    def _refuse_fixed(self, name: str) -> None:
+        if name in self._fixed():
+            raise InputError(f"{name} is fixed when the env is made; make a new one")
+
+    def _get_each(self, name: str, rows: Sequence[int]) -> list[Any]:
+        if _check_name(name) in self._by_game:
+            return [self._by_game[name][row] for row in rows]
+        return [getattr(self, name)] * len(rows)
+
+    def _set_each(self, name: str, rows: Sequence[int], values: Sequence[Any]) -> None:
+        self._refuse_fixed(_check_name(name))
+        if name == "opponent":
+            self._change_opponents(np.array(rows, np.int64), values)
+        elif len(set(rows)) == self._games.size and _all_one(values):
+            setattr(self, name, values[0])
+        elif name in _CHECKS or (name not in self._by_game and hasattr(self, name)):
+            raise InputError(f"the games are not separate envs: {name} is set for all of them alike")
+        else:
+            stored = self._by_game.setdefault(name, [None] * self._games.size)
+            for row, value in zip(rows, values, strict=True):
+                stored[row] = value
+
+    def _call_each(self, name: str, rows: Sequence[int], *args: Any, **kwargs: Any) -> list[Any]:
+        """The methods of a single env that make sense for one game of many."""
+        if _check_name(name) == "action_masks":
+            masks = self.action_masks()
+            return list(masks if rows == range(len(masks)) else masks[list(rows)])
+        if name == "render":
+            return [self._render(row, self.render_mode) for row in rows]
+        if name == "get_wrapper_attr" and len(args) == 1:
+            return self._get_each(args[0], rows)
+        if name == "set_wrapper_attr" and len(args) == 2:
+            self._set_each(args[0], rows, [args[1]] * len(rows))
+            return [True] * len(rows)
+        raise AttributeError(
+            "the games are not separate envs: they have action_masks(), render(), get_wrapper_attr(name) "
+            f"and set_wrapper_attr(name, value), not this call of {name}"
+        )
+
+    def _change_opponents(self, rows: np.ndarray, values: Sequence[Any]) -> None:
+        if self._load is None:
+            raise InputError("the opponent of a training run is fixed by its settings")
+        # Each is loaded once, and all before any is seated, so a bad one changes nothing.
+        rows_of: dict[Any, list[int]] = {}
+        stored = list(self._by_game["opponent"])
+        for row, value in zip(rows.tolist(), values, strict=True):
+            rows_of.setdefault(_identity(value), []).append(row)
+            stored[row] = value
+        mixes = [(np.array(sharing), self._load(stored[sharing[0]], self._games.game)) for sharing in rows_of.values()]
+        for sharing, (policies, weights) in mixes:
+            self._games.change_opponents(sharing, policies, weights)
+        self._by_game["opponent"] = stored
+
+    def _render(self, row: int, mode: str | None) -> Any:
+        return render(self._games.scene(row, self.reveal), mode)
+
+
+def _identity(value: Any) -> Any:
+    """Equal words are one value. Anything else may be unhashable, or an array, and is only itself."""
+    return value if isinstance(value, str) else id(value)
+
+
+def _all_one(values: Sequence[Any]) -> bool:
+    return len(set(map(_identity, values))) == 1
+
+
+def _check_name(name: Any) -> str:
+    if not isinstance(name, str):
+        raise InputError(f"the name of an attribute or a method is a string, not {shown(name)}")
+    return name
