@@ -43,12 +43,14 @@ test-bounds: install
 	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/constraints.txt --editable . httpx hypothesis pytest
 	touch $@
 
-# Between them, these use every dependency.
-LOWEST_TESTS := tests/envs/adapters tests/common/compiling tests/eval/tournaments tests/release/test_stored_files.py \
+# With tests/test_dependencies.py, these use every dependency.
+LOWEST_TESTS := tests/envs/adapters/test_conformance.py tests/envs/adapters/test_gymnasium_contract.py \
+	tests/common/compiling tests/eval/tournaments tests/release/test_stored_files.py \
 	tests/table/web/test_server.py tests/train/runs/test_training.py
 
 test-lowest: .venv-lowest/installed
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/pytest -m "not slow" $(LOWEST_TESTS)
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/pytest tests/test_dependencies.py
 
 lint: install
 	$(BIN)/ruff check .
