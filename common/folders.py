@@ -9,6 +9,7 @@ import filelock
 
 from taran_rl._common.errors import InputError, shown
 from taran_rl._common.files import PARTIAL, read_document, stamp, write_json
+from taran_rl._common.leftovers import CLAIM, remove_partial_files
 
 _LOCK = ".lock"
 
@@ -28,8 +29,7 @@ def writing_to(folder: Path, kind: str | None = None) -> Iterator[None]:
     except filelock.Timeout:
         raise InputError(f"another process is writing to {folder}") from None
     try:
-        for leftover in folder.glob(f".*{PARTIAL}"):
-            leftover.unlink()
+        remove_partial_files(folder)
         yield
     finally:
         lock.release()
@@ -47,7 +47,7 @@ def require_empty(folder: Path) -> None:
     if not folder.exists():
         return
     for path in sorted(folder.iterdir()):
-        if path.name != _LOCK and not path.name.endswith(PARTIAL):
+        if path.name != _LOCK and not path.name.endswith((PARTIAL, CLAIM)):
             raise InputError(f"{folder} is not empty (it holds {path.name}); choose a new folder")
 
 

@@ -7,11 +7,12 @@ import os
 import pickle
 import queue
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -81,8 +82,21 @@ def usable_cores() -> int:
 
 
 @contextlib.contextmanager
-def open_pool(workers: int, isolated: bool = False, resident: bytes = b"") -> Iterator[Pool]:
-    """One worker is this process, unless it must be `isolated`."""
+def explaining_losses(advice: str = "", death: type[Exception] = BrokenExecutor) -> Iterator[None]:
+    """Turn a lost worker or scheduler into one line, which ends with `advice`. `death` is the pool's own error."""
+    ending = f"; {advice}" if advice else ""
+    try:
+        yield
+    except death as error:
+        detail = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise InputError(f"a worker process died, or could not read its task: {detail}{ending}") from error
+    except CancelledError as error:  # nothing of ours cancels a task that it waits for
+        raise InputError(f"the scheduler was lost{ending}") from error
+
+
+@contextlib.contextmanager
+def open_pool(workers: int, isolated: bool = False, resident: bytes = b"", advice: str = "") -> Iterator[Pool]:
+    """One worker is this process, unless it must be `isolated`. `advice` is for when a worker is lost."""
     if check_workers(workers) == 1 and not isolated:
         yield Pool(None)
         return
@@ -95,9 +109,8 @@ def open_pool(workers: int, isolated: bool = False, resident: bytes = b"") -> It
         workers, env=ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(), resident)
     )
     try:
-        yield Pool(executor, 2 * workers)
-    except BrokenExecutor as error:
-        raise InputError(f"a worker process died, or could not read its task: {str(error).splitlines()[0]}") from error
+        with explaining_losses(advice):
+            yield Pool(executor, 2 * workers)
     finally:
         executor.shutdown(kill_workers=True)
 
@@ -126,11 +139,21 @@ def _start_worker(parent: int, resident: bytes) -> None:
     _RESIDENT["pickled"] = resident
 
     def exit_with_parent() -> Any:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        _wait_for_end_of(parent)
         os._exit(1)
 
     gc.set_threshold(50_000)  # importing torch makes many lasting objects, and sweeping them slows the start
     os.dup2(2, 1)  # what a plug-in prints must not spoil the parent's output
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def _wait_for_end_of(parent: int) -> None:
+    if sys.platform == "win32":  # there, `getppid` goes on naming a parent that has died
+        import _winapi
+
+        with contextlib.suppress(OSError):  # it has ended already
+            _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.5)

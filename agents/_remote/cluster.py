@@ -6,14 +6,14 @@ import pickle
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from importlib.metadata import version
 from typing import Any
 
 import cloudpickle
 
 from taran_rl._common.errors import InputError
-from taran_rl._common.workers import Pool, open_pool
+from taran_rl._common.workers import Pool, explaining_losses, open_pool
 from taran_rl.agents._remote.shipping import Parcel, pack, unpacked
 
 _CONNECT_SECONDS, _IN_FLIGHT = 4, 256
@@ -22,17 +22,22 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 @contextlib.contextmanager
-def open_cluster(workers: int, scheduler: str | None, specs: Iterable[str], isolated: bool = False) -> Iterator[Pool]:
-    """A pool whose workers can load `specs`."""
+def open_cluster(
+    workers: int, scheduler: str | None, specs: Iterable[str], isolated: bool = False, advice: str = ""
+) -> Iterator[Pool]:
+    """A pool whose workers can load `specs`. `advice` is for when a worker or the scheduler is lost."""
     if scheduler is None:
-        with open_pool(workers, isolated) as pool:
+        with open_pool(workers, isolated, advice=advice) as pool:
             yield pool
         return
     parcels = pack(specs)
     with _connect(scheduler) as client:
         if not client.nthreads():
             warnings.warn(f"the scheduler at {scheduler} has no workers yet; waiting for one", stacklevel=1)
-        yield Pool(_Shipping(client.get_executor(pure=False), parcels), _IN_FLIGHT)
+        from distributed import KilledWorker
+
+        with explaining_losses(advice, KilledWorker):
+            yield Pool(_Shipping(client, parcels), _IN_FLIGHT)
 
 
 def _connect(scheduler: str) -> Any:
@@ -48,15 +53,21 @@ def _connect(scheduler: str) -> Any:
 
 
 class _Shipping(Executor):
-    def __init__(self, executor: Executor, parcels: list[Parcel]) -> None:
-        self._executor = executor
+    def __init__(self, client: Any, parcels: list[Parcel]) -> None:
+        self._client = client
+        self._executor: Executor = client.get_executor(pure=False)
         self._parcels = parcels
         self._version = version("taran-rl")
 
     def submit(self, work: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
         # Pickled apart, since unpickling an agent may need the parcels in place.
         task = cloudpickle.dumps((work, arguments))
-        return self._executor.submit(_run_shipped, self._version, cloudpickle.dumps(self._parcels), task)
+        try:
+            return self._executor.submit(_run_shipped, self._version, cloudpickle.dumps(self._parcels), task)
+        except Exception as error:
+            if self._client.status == "running":
+                raise
+            raise CancelledError from error  # as for the tasks that the scheduler already had
 
 
 def _run_shipped(drivers_version: str, parcels: bytes, task: bytes) -> Any:

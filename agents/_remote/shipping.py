@@ -5,14 +5,13 @@ import contextlib
 import functools
 import hashlib
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from taran_rl._common.errors import InputError
+from taran_rl._common.leftovers import scratch_folder
 from taran_rl.agents._checkpoints import checkpoint_files
 from taran_rl.agents._plugins import (
     LOCATIONS,
@@ -46,13 +45,13 @@ def pack(specs: Iterable[str]) -> list[Parcel]:
     for spec in map(parse_spec, dict.fromkeys(specs)):
         if spec.kind is SpecKind.CHECKPOINT:
             paths = list(checkpoint_files(spec.path).values())
-            parcels.append(Parcel(spec.base, read_files(paths[0].parent, paths), paths[0].name))
+            parcels.append(Parcel(spec.base, _read_files(paths[0].parent, paths), paths[0].name))
         elif spec.kind is SpecKind.PLUGIN:
             plugin = spec.plugin
             root, paths = plugin_files(plugin)
             if plugin.file or (paths and is_users_file(str(paths[0]))):
                 with imports_of(plugin)():  # a module imported by a computed name shows only in sys.modules
-                    files = read_files(root, [*paths, *_modules_under(root)])
+                    files = _read_files(root, [*paths, *_modules_under(root)])
                 parcels.append(Parcel(plugin.source, files, paths[0].name if plugin.file else None))
     return list({(parcel.source, parcel.main): parcel for parcel in parcels}.values())
 
@@ -84,11 +83,26 @@ def unpacked(parcels: Iterable[Parcel]) -> Iterator[None]:
                 del sys.modules[name]
 
 
-def read_files(root: Path, paths: Iterable[Path]) -> dict[str, bytes]:
+def _read_files(root: Path, paths: Iterable[Path]) -> dict[str, bytes]:
     files = sorted({path for path in paths if path.is_file()})
     if sum(path.stat().st_size for path in files) > MAX_BYTES:
         raise InputError(f"the files to send from {root} are larger than the limit of {MAX_BYTES // 2**20} MB")
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
+
+
+def read_what_fits(root: Path) -> tuple[dict[str, bytes], list[str]]:
+    """A folder's files, the smallest first, as far as the limit allows; and the names of the others."""
+    files, others = {}, []
+    room = MAX_BYTES
+    for size, path in sorted((path.stat().st_size, path) for path in root.rglob("*") if path.is_file()):
+        name = path.relative_to(root).as_posix()
+        if size <= room:
+            with contextlib.suppress(OSError):
+                files[name] = path.read_bytes()
+                room -= size
+        if name not in files:
+            others.append(name)
+    return files, others
 
 
 def _module_files() -> dict[str, str]:
@@ -107,6 +121,6 @@ def _modules_under(root: Path) -> list[Path]:
 
 @functools.cache
 def _scratch() -> Path:
-    folder = tempfile.mkdtemp(prefix="taran-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder).resolve()
+    until_exit = contextlib.ExitStack()
+    atexit.register(until_exit.close)
+    return until_exit.enter_context(scratch_folder())

@@ -1,26 +1,103 @@
-"""Names the entries of the compile cache."""
+"""The compile cache: a file for each kernel and signature, named after all that went into it.
 
+It stands in for Numba's, which overlooks changes in other files, trusts damaged entries, and has an index that
+two processes can cross. Here no file refers to another, so any of them may be removed at any time.
+"""
+
+import contextlib
 import functools
-import os
+import pickle
+import re
 import sys
 import zlib
-from types import ModuleType
+from pathlib import Path
+from typing import Any
 
 import numba
+from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.dispatcher import Dispatcher
+from numba.core.serialize import dumps
+
+from taran_rl._common.compiling.fingerprints import describe_type, digest, kernel_digest
+from taran_rl._common.files import write_file
+
+MOST_SIGNATURES = 32  # of one kernel. Without a limit, those of a record's earlier layouts would pile up
+# These also match a file that is still being written.
+_ENTRY = re.compile(r"\.?(?P<module>\w+)\.(?P<kernel>\w+)\.(?P<mode>py[\w-]+)\.(?P<digest>\w{16})\.\w{16}\.nbc")
+_FIRST_RELEASES_ENTRY = re.compile(r"\w+\.\w+_[0-9a-f]{8}-\d+\.py.*\.nb[ic]")
 
 
-@functools.cache
-def source_stamp(module_name: str) -> int:
-    files = sorted(str(sys.modules[name].__file__) for name in _kernel_modules(module_name, set()))
-    return zlib.crc32(repr([os.stat(file).st_mtime_ns for file in files]).encode())
+class KernelCache(NullCache):
+    """Does nothing until the kernel is first called. A fault of the cache only ever costs a compilation."""
+
+    def __init__(self, kernel: Dispatcher) -> None:
+        self._kernel = kernel
+        self._source = Path(kernel.py_func.__code__.co_filename)
+
+    @functools.cached_property
+    def _numbas(self) -> Any:
+        """Numba's choice of a folder, and its way to store machine code. None if no folder is writable."""
+        with contextlib.suppress(RuntimeError):
+            return CompileResultCacheImpl(self._kernel.py_func)
+        return None
+
+    @property
+    def cache_path(self) -> str | None:
+        return self._numbas.locator.get_cache_path() if self._numbas else None
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        if self._numbas is None:
+            return None
+        try:
+            stored = self._entry(sig, target_context.codegen()).read_bytes()
+        except OSError:
+            return None
+        checksum, content = stored[:4], stored[4:]
+        if not content or checksum != _checksum(content):
+            return None
+        return self._numbas.rebuild(target_context, pickle.loads(content))
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if self._numbas is None or not self._numbas.check_cachable(cres):
+            return
+        content = dumps(self._numbas.reduce(cres))
+        with contextlib.suppress(OSError):  # a full disk; or another process tidies the same folder
+            entry = self._entry(sig, cres.codegen)
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            write_file(entry, _checksum(content) + content)
+            _remove_orphans(entry, self._source.parent)
+
+    def _entry(self, signature: Any, codegen: Any) -> Path:
+        mode = f"py{sys.version_info.major}{sys.version_info.minor}" + "-checked" * bool(numba.config.BOUNDSCHECK)
+        variant = digest([describe_type(signature), codegen.magic_tuple()])  # the latter names the processor
+        parts = self._source.stem, self._kernel.py_func.__name__, mode, kernel_digest(self._kernel), variant, "nbc"
+        return Path(str(self.cache_path), ".".join(parts))
 
 
-def _kernel_modules(name: str, found: set[str]) -> set[str]:
-    """`name`, and every module of ours from which it imports kernels, at any depth."""
-    found.add(name)
-    for value in list(vars(sys.modules[name]).values()):
-        if isinstance(value, ModuleType | numba.core.dispatcher.Dispatcher):
-            origin = value.__name__ if isinstance(value, ModuleType) else value.py_func.__module__
-            if origin.startswith("taran_rl.") and origin not in found:
-                _kernel_modules(origin, found)
-    return found
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
+
+
+def _remove_orphans(saved: Path, sources: Path) -> None:
+    """What `saved` replaces, and the entries of kernels that are gone. Other modes keep theirs."""
+    if not (new := _ENTRY.match(saved.name)):
+        return
+    kernels_in = functools.cache(lambda module: _functions_in(sources / f"{module}.py"))
+    siblings = []
+    for path in list(saved.parent.iterdir()):
+        if not (old := _ENTRY.match(path.name)):
+            is_orphan = bool(_FIRST_RELEASES_ENTRY.match(path.name))
+        elif old.group("module", "kernel", "mode") != new.group("module", "kernel", "mode"):
+            is_orphan = old["kernel"] not in kernels_in(old["module"])
+        else:
+            is_orphan = old["digest"] != new["digest"] or path.name.startswith(f".{saved.name}")
+            siblings += [] if is_orphan else [path]
+        if is_orphan:
+            path.unlink(missing_ok=True)
+    for path in sorted(siblings, key=lambda path: path.stat().st_mtime_ns)[:-MOST_SIGNATURES]:
+        path.unlink(missing_ok=True)
+
+
+def _functions_in(source: Path) -> list[str]:
+    return re.findall(r"def (\w+)", source.read_text("utf-8", "replace")) if source.exists() else []

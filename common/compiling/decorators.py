@@ -1,6 +1,5 @@
 """The decorators that compile kernels with Numba."""
 
-import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -8,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba.core.registry import CPUDispatcher
 
-from taran_rl._common.compiling.cache import source_stamp
+from taran_rl._common.compiling.cache import KernelCache
 from taran_rl._common.compiling.stepping import STEPPED_MODULES, is_stepped, run_as_python, unwrapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -58,12 +57,8 @@ def _part(function: Function, **options: bool) -> Function:
 def _cached(function: Function, **options: bool) -> Function:
     if STEPPED_MODULES:
         return _part(function, **options)
-    # Numba checks only a kernel's own file for changes. Naming the cache entry after all the files
-    # that it draws on keeps a changed rule from living on inside its callers.
-    function.__qualname__ += f"_{source_stamp(function.__module__):08x}"
     compiled = CPUDispatcher(function, targetoptions=_ALWAYS | options)
-    with contextlib.suppress(RuntimeError):  # no folder is writable: compile in memory, once a process
-        compiled.enable_caching()
+    compiled._cache = KernelCache(compiled)
     return cast(Function, compiled)
 
 

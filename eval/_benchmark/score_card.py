@@ -1,10 +1,12 @@
 """The standard score card. Any change to what this file fixes needs a new PROTOCOL."""
 
+import contextlib
 from typing import Any, NamedTuple
 
 from taran_rl._common.errors import InputError
 from taran_rl._common.files import StrPath, stamp, user_path, write_json
 from taran_rl._common.folders import require_folder
+from taran_rl._common.leftovers import claiming
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.versions import package_versions
 from taran_rl.agents._solver import as_solvable
@@ -51,38 +53,36 @@ def benchmark(
     target = load_for(agent, played)
     path = None if out is None else user_path(out) / f"card-{game}.json"
     if path:
-        if path.exists():
-            raise InputError(f"{path} already exists; choose a new folder")
         require_folder(path.parent)
-        path.parent.mkdir(parents=True, exist_ok=True)
-    card: dict[str, Any] = stamp("score-card", CARD_VERSION) | {
-        "protocol": PROTOCOL,
-        "quick": bool(quick),
-        **played.describe(),
-    }
-    card |= {"agent": target.spec, "hash": agent_hash(agent, played), "scores": {}, "intervals": {}, "games": {}}
-    ladder = {"random": budget.of_war}  # in War every built-in agent is the same
-    if solvable:
-        ladder = dict.fromkeys(LADDER, budget.games) | {"search": budget.against_search}
-    with progress_bar("benchmark", len(ladder), progress) as report:
-        for name, games in ladder.items():
-            fixture = Fixture(played, (target, load_for(name, played)), _SEED, stream=Stream.BENCHMARK)
-            result = play_match(fixture, Stopping(games), workers)
-            card["scores"][name] = result.score
-            card["intervals"][name] = list(result.interval)
-            card["games"][name] = games
-            report(len(card["scores"]), name)
-    if solvable is None:
-        beaten = exploit(target, game=game, **rules)
-    elif game == "mini":
-        beaten = exact_exploitability(target, solvable, workers=workers, progress=progress)
-    else:
-        beaten = local_bound(target, solvable, budget.for_the_bound, _SEED, Stream.BENCHMARK, workers, progress)
-    card |= {"exploitability": beaten.exploitability, "exploitability_interval": list(beaten.interval)}
-    card |= {"exact": beaten.exact, "note": beaten.note, "versions": package_versions()}
-    if path:
-        from taran_rl.eval._reports import write_page  # Matplotlib is slow to import
+    with claiming(path, "choose a new folder") if path else contextlib.nullcontext():
+        card: dict[str, Any] = stamp("score-card", CARD_VERSION) | {
+            "protocol": PROTOCOL,
+            "quick": bool(quick),
+            **played.describe(),
+        }
+        card |= {"agent": target.spec, "hash": agent_hash(agent, played), "scores": {}, "intervals": {}, "games": {}}
+        ladder = {"random": budget.of_war}  # in War every built-in agent is the same
+        if solvable:
+            ladder = dict.fromkeys(LADDER, budget.games) | {"search": budget.against_search}
+        with progress_bar("benchmark", len(ladder), progress) as report:
+            for name, games in ladder.items():
+                fixture = Fixture(played, (target, load_for(name, played)), _SEED, stream=Stream.BENCHMARK)
+                result = play_match(fixture, Stopping(games), workers)
+                card["scores"][name] = result.score
+                card["intervals"][name] = list(result.interval)
+                card["games"][name] = games
+                report(len(card["scores"]), name)
+        if solvable is None:
+            beaten = exploit(target, game=game, **rules)
+        elif game == "mini":
+            beaten = exact_exploitability(target, solvable, workers=workers, progress=progress)
+        else:
+            beaten = local_bound(target, solvable, budget.for_the_bound, _SEED, Stream.BENCHMARK, workers, progress)
+        card |= {"exploitability": beaten.exploitability, "exploitability_interval": list(beaten.interval)}
+        card |= {"exact": beaten.exact, "note": beaten.note, "versions": package_versions()}
+        if path:
+            from taran_rl.eval._reports import write_page  # Matplotlib is slow to import
 
-        write_page(path.with_suffix(".html"), "card.html", card=card)
-        write_json(path, card)
+            write_page(path.with_suffix(".html"), "card.html", card=card)
+            write_json(path, card)
     return card

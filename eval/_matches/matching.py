@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.errors import InputError, check_int, check_number, check_seed
-from taran_rl._common.files import StrPath, replacing, user_path
+from taran_rl._common.files import StrPath, user_path
 from taran_rl._common.folders import require_folder
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.workers import open_pool
 from taran_rl.agents._specs import Spec, load_for
 from taran_rl.envs._core import make_game, name_of
 from taran_rl.eval._matches.playing import Fixture
-from taran_rl.eval._matches.records import play_recorded
+from taran_rl.eval._matches.recording import NEW_FILE_ADVICE, play_recorded, recording
 from taran_rl.eval._matches.results import MatchResult, Tally, summarise
 from taran_rl.eval._stats import anytime_interval, mean_score, rules_out
 
@@ -79,7 +79,7 @@ def match(
 
     `games` is 10,000 by default, and is rounded up to whole rounds of the sides. With `until_significant` or
     `precision` (the most that the interval may reach to either side) it is the limit, a million by
-    default. `record` names a new file for the games, as JSON Lines.
+    default. `record` names a new file for the games, as JSON Lines; if an agent fails, it keeps the finished ones.
     """
     played = make_game(game, rules)
     if precision is not None:
@@ -94,7 +94,7 @@ def match(
 
 def _new_record(given: StrPath) -> Path:
     if (path := user_path(given)).exists():
-        raise InputError(f"{given} already exists; choose a new file for the record")
+        raise InputError(f"{given} already exists; {NEW_FILE_ADVICE}")
     if os.fspath(given).endswith(("/", os.sep)):
         raise InputError(f"{given} names a folder; the record is one file")
     require_folder(path.parent)
@@ -113,16 +113,14 @@ def play_match(
     tally = Tally(fixture.game.traits, fixture.paired)
     stopped = None
     with contextlib.ExitStack() as stack:
+        add_lines = stack.enter_context(recording(record)) if record else None
         pool = stack.enter_context(open_pool(workers))
         report = stack.enter_context(progress_bar("match", stopping.games, progress))
-        if record:
-            record.parent.mkdir(parents=True, exist_ok=True)
-            file = stack.enter_context(replacing(record))
         stretches = stopping.stretches(fixture.game.traits.sides)
         for part, lines in pool.in_order(functools.partial(_play_stretch, fixture, bool(record)), stretches):
             tally.add(part)
-            if record:
-                file.write(lines)
+            if add_lines:
+                add_lines(lines)
             report(tally.count, f"score {mean_score(tally.units):.3f}")
             if stopped := stopping.goal_reached(tally.units, fixture.game.traits.par):
                 break

@@ -12,6 +12,7 @@ import numpy as np
 from taran_rl._common.errors import InputError, check_seed
 from taran_rl._common.files import StrPath, read_document, reading, stamp, user_path, write_json
 from taran_rl._common.folders import begin_or_go_on, writing_to
+from taran_rl._common.leftovers import remove_partial_files
 from taran_rl._common.progress import progress_bar
 from taran_rl.agents._remote import module_of, open_cluster
 from taran_rl.agents._specs import Agent, Spec, SpecKind, agent_hash, load_for
@@ -60,12 +61,14 @@ def tournament(
     with contextlib.ExitStack() as stack:
         named = [agent.spec for spec, agent in zip(specs, loaded, strict=True) if not callable(spec)]
         named += [module for spec in specs if callable(spec) for module in module_of(spec)]
-        pool = stack.enter_context(open_cluster(workers, scheduler, named))
+        advice = "the same command goes on from the finished pairs" if folder else ""
+        pool = stack.enter_context(open_cluster(workers, scheduler, named, advice=advice))
         if folder:
             curves = {name: points for name, agent in zip(names, loaded, strict=True) if (points := _curve(agent))}
             hashes = {f"the hash of {name}": agent_hash(spec, played) for name, spec in zip(names, specs, strict=True)}
             settings = {"agents": names, **played.describe(), "games": games, "seed": seed, **hashes}
             stack.enter_context(writing_to(folder, "tournament"))
+            remove_partial_files(folder / "pairs")
             begin_or_go_on(folder, "tournament", VERSION, settings)
             counts = {pair: _read_pair(path, games) for pair in pairs if (path := _pair_file(folder, pair)).exists()}
         report = stack.enter_context(progress_bar("tournament", len(pairs), progress, len(counts)))

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from taran_rl._common.errors import check_seed
 from taran_rl._common.files import StrPath, stamp, user_path, write_json
 from taran_rl._common.folders import require_empty
+from taran_rl._common.leftovers import claiming
 from taran_rl._common.progress import progress_bar
 
 VERSION = 1
@@ -32,16 +34,20 @@ def control(out: StrPath | None = None, *, seed: int = 0, progress: bool = False
     A sound system fails on under 1% of seeds. The new folder `out` gets the results and a plot.
     """
     seed = check_seed(seed)
-    folder = None if out is None else user_path(out)
+    if out is None:
+        return _control(seed, None, progress)
+    folder = user_path(out)
+    require_empty(folder)
+    with claiming(folder / "control.json", "choose a new folder"):
+        return _control(seed, folder / "control.png", progress)
+
+
+def _control(seed: int, plot: Path | None, progress: bool) -> ControlResult:
     checks = []
-    if folder:
-        require_empty(folder)
-        folder.mkdir(parents=True, exist_ok=True)
     with progress_bar("control", _CHECKS, progress) as report:
         for check in _run_checks(seed):
             checks.append(dataclasses.asdict(check))
             report(len(checks), check.name)
-    plot = folder and folder / "control.png"
     result = ControlResult(all(check["passed"] for check in checks), seed, checks, str(plot) if plot else None)
     if plot:
         from taran_rl.train._controls.plot import plot_controls

@@ -1,18 +1,19 @@
-"""A worker's part of an experiment: train one agent, judge it, and send back all that it wrote."""
+"""A worker's part of an experiment: train one agent, judge it, and hand over all that it wrote."""
 
 import contextlib
 import copy
 import inspect
-import tempfile
+import shutil
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from taran_rl._common.errors import InputError, check_int
+from taran_rl._common.leftovers import scratch_folder
 from taran_rl.agents._checkpoints import DESCRIPTION
 from taran_rl.agents._plugins import PluginName, describe_failure, imports_of, load_plugin
-from taran_rl.agents._remote import read_files
+from taran_rl.agents._remote import read_what_fits
 from taran_rl.agents._solver import as_solvable, respond_to
 from taran_rl.agents._specs import Spec, load_for
 from taran_rl.envs._core import Game, Stream, make_game
@@ -25,32 +26,37 @@ from taran_rl.train._settings import MAX_STEPS, make_config
 _CURVE_POINTS, _CURVE_GAMES = 8, 2000
 
 
-class Failure(NamedTuple):
-    error: str
+class Outcome(NamedTuple):
+    """A cell's result, or else its error."""
+
+    result: dict[str, Any] | None = None
+    error: str = ""
     traceback: str = ""
-    files: Mapping[str, bytes] = {}  # what the trainer had written by then
+    files: Mapping[str, bytes] = {}  # from another machine, what the trainer wrote
+    left_behind: Sequence[str] = ()  # and what of that could not travel
 
 
-class Finished(NamedTuple):
-    result: dict[str, Any]
-    files: dict[str, bytes]
+def run_here(workshop: Path, cell: Cell) -> Outcome:
+    """On the driver's machine. The trainer's files stay in `workshop / cell.key`, whatever their size."""
+    folder = workshop / cell.key
+    shutil.rmtree(folder, ignore_errors=True)  # a try whose process died
+    folder.mkdir()
+    return _run(cell, folder)
 
 
-def run_cell(cell: Cell) -> Finished | Failure:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        try:
-            with imports_of(PluginName.parse(cell.trainer))() if cell.trainer else contextlib.nullcontext():
-                return Finished(_train_and_judge(cell, folder), _files_in(folder))
-        except (Exception, SystemExit) as error:
-            failure = Failure(describe_failure(error), traceback.format_exc())
-        with contextlib.suppress(InputError, OSError):  # too much to send must not hide the first error
-            return failure._replace(files=_files_in(folder))
-        return failure
+def run_elsewhere(cell: Cell) -> Outcome:
+    with scratch_folder() as folder:
+        outcome = _run(cell, folder)
+        files, left_behind = read_what_fits(folder)
+        return outcome._replace(files=files, left_behind=left_behind)
 
 
-def _files_in(folder: Path) -> dict[str, bytes]:
-    return read_files(folder, (path for path in folder.rglob("*") if path.name != ".lock"))
+def _run(cell: Cell, folder: Path) -> Outcome:
+    try:
+        with imports_of(PluginName.parse(cell.trainer))() if cell.trainer else contextlib.nullcontext():
+            return Outcome(_train_and_judge(cell, folder))
+    except (Exception, SystemExit) as error:
+        return Outcome(error=describe_failure(error), traceback=traceback.format_exc())
 
 
 def _train_and_judge(cell: Cell, folder: Path) -> dict[str, Any]:

@@ -4,24 +4,27 @@ import collections
 import contextlib
 import functools
 import shutil
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from pathlib import Path
 from typing import Any
 
-from taran_rl._common.errors import InputError
+from taran_rl._common.errors import InputError, shown
 from taran_rl._common.files import StrPath, read_document, reading, stamp, user_path, write_file, write_json
 from taran_rl._common.folders import begin_or_go_on, writing_to
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.workers import Pool, check_workers, usable_cores
-from taran_rl.agents._remote import open_cluster
+from taran_rl.agents._remote import MAX_BYTES, open_cluster
 from taran_rl.eval._benchmark import PROTOCOL
-from taran_rl.train._experiments.cell import Failure, Finished, run_cell
+from taran_rl.train._experiments.cell import Outcome, run_elsewhere, run_here
 from taran_rl.train._experiments.plan import Cell, read_plan
 
 VERSION = 1
 RESULT = "cell.json"
+_ADVICE = "the same command goes on from the finished cells"
 OpenPool = Callable[[int], contextlib.AbstractContextManager[Pool]]
+Work = Callable[[Cell], Outcome]
 
 
 def experiment(
@@ -41,7 +44,7 @@ def experiment(
     plan = read_plan(user_path(file), settings)
     folder = user_path(out)
     workers = usable_cores() if workers is None else check_workers(workers)
-    open_pool = functools.partial(open_cluster, scheduler=scheduler, specs=plan.specs, isolated=True)
+    open_pool = functools.partial(open_cluster, scheduler=scheduler, specs=plan.specs, isolated=True, advice=_ADVICE)
     with writing_to(folder, "experiment"):
         begin_or_go_on(
             folder, "experiment", VERSION, {"protocol": PROTOCOL, "track": plan.track, "trainer": plan.trainer}
@@ -50,10 +53,15 @@ def experiment(
         waiting = [cell for cell in plan.cells if cell.key not in results]
         reused = len(results)
         failures = {}
-        with progress_bar("experiment", len(plan.cells), progress, reused) as report:
-            for cell, outcome in _run(collections.deque(waiting), min(workers, len(waiting)), open_pool):
-                _keep(_folder(folder, cell), cell, outcome)
-                if isinstance(outcome, Failure):
+        with contextlib.ExitStack() as stack:
+            workshop = stack.enter_context(_workshop(folder))
+            report = stack.enter_context(progress_bar("experiment", len(plan.cells), progress, reused))
+            work = functools.partial(run_here, workshop) if scheduler is None else run_elsewhere
+            outcomes = _run(work, collections.deque(waiting), min(workers, len(waiting)), open_pool)
+            stack.callback(outcomes.close)  # the workers end before their folders go
+            for cell, outcome in outcomes:
+                _keep(_folder(folder, cell), cell, outcome, workshop / cell.key)
+                if outcome.result is None:
                     failures[cell.key] = outcome.error
                 else:
                     results[cell.key] = outcome.result
@@ -63,31 +71,47 @@ def experiment(
         return write_report(folder, plan, results, failures) | {"reused": reused}
 
 
-def _run(waiting: collections.deque[Cell], workers: int, open_pool: OpenPool) -> Iterator[tuple[Cell, Any]]:
+@contextlib.contextmanager
+def _workshop(experiment: Path) -> Iterator[Path]:
+    """Holds the folders of the cells under way. It is on the same disk as their last place, so they move at once."""
+    folder = experiment.absolute() / "under-way"
+    shutil.rmtree(folder, ignore_errors=True)  # a killed run's
+    folder.mkdir(exist_ok=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _run(
+    work: Work, waiting: collections.deque[Cell], workers: int, open_pool: OpenPool
+) -> Generator[tuple[Cell, Outcome], None, None]:
     """A dying process takes its whole pool with it. The cells then in flight are tried again, each alone."""
     while waiting:
         suspects = []
-        for cell, outcome in _attempt(waiting, workers, open_pool):
+        for cell, outcome in _attempt(work, waiting, workers, open_pool):
             if outcome is None:
                 suspects.append(cell)
             else:
                 yield cell, outcome
         for suspect in suspects:
-            for cell, outcome in _attempt(collections.deque([suspect]), 1, open_pool):
-                yield cell, outcome or Failure("its process died twice: it crashed, or ran out of memory")
+            for cell, outcome in _attempt(work, collections.deque([suspect]), 1, open_pool):
+                yield cell, outcome or Outcome(error="its process died twice: it crashed, or ran out of memory")
 
 
-def _attempt(waiting: collections.deque[Cell], workers: int, open_pool: OpenPool) -> Iterator[tuple[Cell, Any]]:
+def _attempt(
+    work: Work, waiting: collections.deque[Cell], workers: int, open_pool: OpenPool
+) -> Iterator[tuple[Cell, Outcome | None]]:
     with open_pool(workers) as pool:
-        for cell, future in pool.attempts(run_cell, waiting):
+        for cell, future in pool.attempts(work, waiting):
             try:
                 outcome = future.result()
             except BrokenExecutor:
                 outcome = None
-            except CancelledError:
-                raise InputError("the scheduler was lost; the same command goes on from the finished cells") from None
+            except CancelledError:  # no fault of the cell's: the pool explains it
+                raise
             except Exception as error:  # Dask gave up on it, or a worker could not read it
-                outcome = Failure(f"{type(error).__name__}: {error}")
+                outcome = Outcome(error=f"{type(error).__name__}: {error}")
             yield cell, outcome
 
 
@@ -95,22 +119,29 @@ def _folder(experiment: Path, cell: Cell) -> Path:
     return experiment / "cells" / cell.key
 
 
-def _keep(folder: Path, cell: Cell, outcome: Finished | Failure) -> None:
-    """The result is written last: a cell that has one is whole."""
-    shutil.rmtree(folder, ignore_errors=True)  # an earlier failure, or half a save
-    folder.mkdir(parents=True)
+def _keep(folder: Path, cell: Cell, outcome: Outcome, written: Path) -> None:
+    """Move the trainer's files from `written` to `folder`. The result comes last: a cell that has one is whole."""
+    written.mkdir(exist_ok=True)
     for name, content in outcome.files.items():
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
+        if not (written / name).resolve().is_relative_to(written.resolve()):
             raise InputError(f"a worker sent a file from outside its cell: {name}")
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if Path(name) != Path(RESULT):
-            write_file(folder / name, content)
-    if isinstance(outcome, Failure):
+        (written / name).parent.mkdir(parents=True, exist_ok=True)
+        write_file(written / name, content)
+    for name in (RESULT, ".lock"):
+        (written / name).unlink(missing_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)  # an earlier failure, or half a save
+    folder.parent.mkdir(exist_ok=True)
+    shutil.move(written, folder)
+    if outcome.result is None:
         write_file(folder / "error.txt", outcome.traceback or outcome.error)
-        return
-    write_json(
-        folder / RESULT, stamp("cell", VERSION) | {"settings": cell.settings, "seed": cell.seed} | outcome.result
-    )
+    else:
+        about = {"settings": cell.settings, "seed": cell.seed}
+        missing = {"left_behind": list(outcome.left_behind)} if outcome.left_behind else {}
+        write_json(folder / RESULT, stamp("cell", VERSION) | about | outcome.result | missing)
+    if outcome.left_behind:
+        names = shown(list(outcome.left_behind))
+        limit = f"a worker sends back at most {MAX_BYTES // 2**20} MB a cell"
+        warnings.warn(f"{folder} lacks {names}, which could not travel: {limit}", stacklevel=1)
 
 
 def _read(path: Path) -> dict[str, Any]:

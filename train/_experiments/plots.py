@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from taran_rl.eval._reports import COLOURS, add_legend, drawing, label, save_figure, steps_axis
+from taran_rl.train._experiments.budgets import budget_mark
 
 MOST_SHOWN = 12
 
@@ -18,7 +19,7 @@ def plot_scores(folder: Path, settings: list[dict[str, Any]]) -> None:
         values, lows, highs = _columns([setting["iqm"] for setting in shown])
         axes.hlines(range(len(shown)), lows, highs, COLOURS[0], linewidth=5, alpha=0.4)
         axes.plot(values, range(len(shown)), "o", markersize=4)
-        axes.set_yticks(range(len(shown)), [label(setting["setting"]) for setting in shown])
+        axes.set_yticks(range(len(shown)), [label(setting["setting"]) + budget_mark(setting) for setting in shown])
         axes.set(xlabel="final score: interquartile mean, with its 95% interval", ylim=(-0.6, len(shown) - 0.4))
         axes.grid(alpha=0.25)
         _save(figure, folder / "scores", settings)
@@ -40,7 +41,7 @@ def plot_curves(folder: Path, settings: list[dict[str, Any]]) -> None:
         axes.set_ylabel("score: interquartile mean, 95% band")
         axes.set_xlim(left=0)
         steps_axis(axes)
-        add_legend(figure, lines, [setting["setting"] for setting in shown])
+        add_legend(figure, lines, [setting["setting"] + budget_mark(setting) for setting in shown])
         _save(figure, folder / "curves", settings)
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from taran_rl._common.files import stamp, write_csv, write_json
 from taran_rl.envs._core import make_game
 from taran_rl.eval._benchmark import PROTOCOL
 from taran_rl.eval._stats import Point, interquartile_mean, probability_of_improvement
+from taran_rl.train._experiments.budgets import check_budget
 from taran_rl.train._experiments.plan import Cell, Plan
 from taran_rl.train._experiments.plots import MOST_SHOWN, plot_curves, plot_scores
 from taran_rl.train._experiments.tables import estimates_of, table_rows, write_tables
@@ -48,6 +50,8 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
             if cell.key in failures
         ],
     }
+    if plan.track:
+        _mark_budgets(document, groups, plan.track, plan.trainer is not None)
     for name in _DERIVED.split():  # what this grid does not write again would show an earlier one
         (folder / name).unlink(missing_ok=True)
     write_json(folder / "results.json", document)
@@ -57,6 +61,17 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
         plot_scores(folder, document["settings"])
         plot_curves(folder, document["settings"])
     return document
+
+
+def _mark_budgets(document: dict[str, Any], groups: dict[str, Runs], track: str, is_own_trainer: bool) -> None:
+    """A comparison is marked if either of its settings is."""
+    over = {
+        label: check_budget(track, label, [run for _, run in runs], is_own_trainer) for label, runs in groups.items()
+    }
+    for summary in document["settings"]:
+        summary["over_budget"] = over[summary["setting"]]
+    for pair in document["improvement"]:
+        pair["over_budget"] = over[pair["setting"]] or over[pair["over"]]
 
 
 def _summarise(runs: Runs, scores: np.ndarray) -> dict[str, Any]:
@@ -87,22 +102,31 @@ def _common_curve(curves: list[list[Point]]) -> list[dict[str, Any]]:
 
 
 def _write_tidy(folder: Path, runs: Runs, document: dict[str, Any]) -> None:
-    varied = ("grid." * (key in ("setting", "steps", "task", "score")) + key for key in runs[0][0].varied)
+    varied = (
+        "grid." * (key in ("setting", "steps", "task", "score", "over_budget")) + key for key in runs[0][0].varied
+    )
     keys = ("setting", *varied, "seed")
 
     def place(cell: Cell) -> tuple[Any, ...]:
         values = (json.dumps(value) if isinstance(value, list | dict) else value for value in cell.varied.values())
         return cell.label, *values, cell.seed
 
+    over = {summary["setting"]: summary.get("over_budget") for summary in document["settings"]}
+    mark = ("over_budget",) if document["track"] else ()
+
+    def write_marked(name: str, header: tuple[str, ...], rows: Iterable[tuple[Any, ...]]) -> None:
+        """Each row begins with its setting."""
+        write_csv(folder / name, (*header, *mark), ((*row, over[row[0]]) if mark else row for row in rows))
+
     final = ((*place(cell), *item) for cell, result in runs for item in result["scores"].items())
-    write_csv(folder / "scores.csv", (*keys, "task", "score"), final)
+    write_marked("scores.csv", (*keys, "task", "score"), final)
     points = (
         (*place(c), p["steps"], *item) for c, result in runs for p in result["curve"] for item in p["scores"].items()
     )
-    write_csv(folder / "curves.csv", (*keys, "steps", "task", "score"), points)
+    write_marked("curves.csv", (*keys, "steps", "task", "score"), points)
     summary = (
         (s["setting"], name, *found.values()) for s in document["settings"] for name, found in estimates_of(s).items()
     )
-    write_csv(folder / "summary.csv", ("setting", "measure", "iqm", "low", "high"), summary)
+    write_marked("summary.csv", ("setting", "measure", "iqm", "low", "high"), summary)
     pairs = (pair.values() for pair in document["improvement"])
-    write_csv(folder / "improvement.csv", ("setting", "over", "probability", "low", "high"), map(tuple, pairs))
+    write_csv(folder / "improvement.csv", ("setting", "over", "probability", "low", "high", *mark), map(tuple, pairs))

@@ -6,6 +6,7 @@ from typing import Any
 
 from taran_rl._common.files import write_file
 from taran_rl._common.text import printable
+from taran_rl.train._experiments.budgets import budget_mark
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -27,7 +28,12 @@ def table_rows(document: dict[str, Any]) -> list[list[str]]:
     settings = document["settings"]
     better = {pair["setting"]: pair for pair in document["improvement"] if pair["over"] == settings[0]["setting"]}
     rows = [
-        [s["setting"], str(len(s["seeds"])), *map(spelt, estimates_of(s).values()), spelt(better.get(s["setting"]))]
+        [
+            s["setting"] + budget_mark(s),
+            str(len(s["seeds"])),
+            *map(spelt, estimates_of(s).values()),
+            spelt(better.get(s["setting"])),
+        ]
         for s in settings
     ]
     table = [["setting", "seeds", *estimates_of(settings[0]), "P(beats the first)"], *rows]

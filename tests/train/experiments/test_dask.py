@@ -28,6 +28,17 @@ def train(settings, seed, out):
     time.sleep(0.7)
     return AGENTS[seed % 2]
 """
+# Sound on the driver. On a worker it waits for the first pair to be kept, and then dies or hangs.
+FATAL_AGENT = """
+import os, time
+
+def agent(observations, masks):
+    while os.getcwd() != {here!r}:
+        if {dies} and os.path.exists({here!r} + "/out/pairs/0-1.json"):
+            os._exit(9)
+        time.sleep(0.02)
+    return masks / masks.sum(axis=1, keepdims=True)
+"""
 
 
 def wait_for(condition):
@@ -38,9 +49,11 @@ def wait_for(condition):
 
 
 @pytest.fixture
-def cluster(tmp_path_factory):
+def cluster(tmp_path_factory, request, monkeypatch):
     from distributed import Client
 
+    if "lost" in request.fixturenames:  # Dask gives up on a task at its first death
+        monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
     home = tmp_path_factory.mktemp("cluster")
     quiet = {"cwd": home, "stderr": subprocess.DEVNULL}
     processes = [
@@ -53,7 +66,7 @@ def cluster(tmp_path_factory):
         processes += [subprocess.Popen(worker, **quiet) for _ in range(2)]
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
+        yield address, processes[1:], processes[0]
     finally:
         for process in processes:
             process.kill()
@@ -126,7 +139,7 @@ def test_a_trainer_may_name_an_agent_in_its_own_file(taran, cluster):
 
 
 def test_a_killed_worker_changes_nothing(taran, cluster, marks):
-    address, (victim, _) = cluster
+    address, (victim, _), _ = cluster
     command = [*TARAN, "experiment", "slow.toml", "--out", "dask", "--scheduler", address, "--json", "--quiet"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as driver:
         wait_for(lambda: any(marks.glob(f"*-{victim.pid}-*")) or driver.poll() is not None)
@@ -146,6 +159,48 @@ def test_a_killed_driver_resumes(taran, cluster, marks):
     assert 2 <= resumed["reused"] == len(finished) < 8
     assert all(len(list(marks.glob(f"{seed}-*"))) == 1 for seed in finished)
     assert resumed | {"reused": 0} == taran.json("experiment", "slow.toml", "--out", "local")
+
+
+def test_a_large_file_stays_behind_and_is_named(taran, cluster):
+    Path("large.py").write_text(
+        "def train(settings, seed, out):\n    (out / 'small.txt').write_text('kept')\n"
+        "    with open(out / 'large.bin', 'wb') as file:\n        file.truncate(257 * 2**20)\n    return 'bait'\n"
+    )
+    Path("grid.toml").write_text('trainer = "large.py:train"\nseeds = 1\n[evaluation]\ngames = 50\n')
+    code, out, err = taran.run("experiment", "grid.toml", "--out", "out", "--scheduler", cluster[0], "--json")
+    (setting,) = json.loads(out)["settings"]
+    cell = Path("out", setting["folders"][0])
+    assert (code, setting["tasks"]["bait"]["value"], (cell / "small.txt").read_text()) == (0, 0.5, "kept")
+    assert json.loads((cell / "cell.json").read_text())["left_behind"] == ["large.bin"]
+    assert "lacks ['large.bin'], which could not travel" in err
+
+
+@pytest.mark.parametrize(("lost", "message"), [("scheduler", "scheduler was lost"), ("worker", "worker process died")])
+def test_a_loss_in_a_tournament_is_one_line_and_finished_pairs_stay(taran, cluster, lost, message):
+    address, _, scheduler = cluster
+    Path("fatal.py").write_text(FATAL_AGENT.format(here=str(Path.cwd()), dies=lost == "worker"))
+    arguments = ["tournament", "thrifty", "bait", "fatal.py:agent", "--games", "20", "--out", "out", "--quiet"]
+    with subprocess.Popen([*TARAN, *arguments, "--scheduler", address], stderr=subprocess.PIPE, text=True) as driver:
+        try:
+            wait_for(lambda: Path("out/pairs/0-1.json").exists() or driver.poll() is not None)
+            if lost == "scheduler":
+                scheduler.kill()
+            errors = driver.communicate(timeout=120)[1]
+        finally:
+            driver.kill()
+    (line,) = errors.splitlines()
+    assert (driver.returncode, message in line, line.endswith("goes on from the finished pairs")) == (2, True, True)
+    assert os.listdir("out/pairs") == ["0-1.json"]
+    assert taran.json(*arguments) == taran.json(*arguments[:-3])
+
+
+def test_a_lost_scheduler_ends_an_experiment_in_the_same_line(cluster, marks):
+    command = [*TARAN, "experiment", "slow.toml", "--out", "out", "--scheduler", cluster[0], "--quiet"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
+        wait_for(lambda: any(marks.iterdir()) or driver.poll() is not None)
+        cluster[2].kill()
+        errors = driver.stderr.read()
+    assert errors == "taran: error: the scheduler was lost; the same command goes on from the finished cells\n"
 
 
 def test_an_unreachable_scheduler(taran, marks):

@@ -1,0 +1,102 @@
+"""Digests of all that goes into a kernel's machine code.
+
+Numba copies the constants and the other kernels that a kernel names into its code, wherever they were
+defined. So a digest follows those names to their values, and pays no heed to files or their dates.
+"""
+
+import enum
+import functools
+import hashlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core.dispatcher import Dispatcher
+
+_LIBRARIES = {"numba", "numpy", *sys.stdlib_module_names}  # known by their versions alone
+_PLAIN = (int, float, complex, str, bytes, type(None), np.generic, np.dtype)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def kernel_digest(kernel: Dispatcher) -> str:
+    """Covers the kernel, and those that it calls at any depth."""
+    reached = [kernel]
+    for each in reached:
+        reached += [callee for callee in _alone(each)[1] if callee not in reached]
+    return digest([numba.__version__, llvmlite.__version__, np.__version__, *(_alone(each)[0] for each in reached)])
+
+
+def describe_type(kind: Any) -> Any:
+    """An argument's type. Numba's name for a named tuple leaves out its fields."""
+    if isinstance(kind, tuple | numba.types.BaseTuple):
+        return _describe(getattr(kind, "instance_class", None), []), [describe_type(part) for part in kind]
+    return str(kind)
+
+
+@functools.cache
+def _alone(kernel: Dispatcher) -> tuple[str, list[Dispatcher]]:
+    """The digest of one kernel without those that it calls, and a list of them."""
+    function = kernel.py_func
+    named = tuple(_look_up(_names_in(function.__code__), function.__globals__, set()))
+    enclosed = tuple(cell.cell_contents for cell in function.__closure__ or ())
+    options = tuple(sorted(kernel.targetoptions.items()))
+    callees: list[Dispatcher] = []
+    return digest(_describe((function.__code__, function.__defaults__, named, enclosed, options), callees)), callees
+
+
+def _names_in(code: CodeType) -> list[str]:
+    inner = (name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names_in(constant))
+    return [*code.co_names, *inner]
+
+
+def _look_up(names: list[str], space: dict[str, Any], entered: set[ModuleType]) -> Iterator[tuple[str, Any]]:
+    """The values of those names that `space` has. In `module.NAME`, both are among the names."""
+    for name in filter(space.__contains__, names):
+        value = space[name]
+        if not isinstance(value, ModuleType) or _is_library(value.__name__):
+            yield name, value
+        elif value not in entered:
+            entered.add(value)
+            yield from _look_up(names, vars(value), entered)
+
+
+def _describe(value: Any, callees: list[Dispatcher]) -> Any:
+    """Plain data that is the same in every process. `callees` gains the kernels that `value` holds."""
+    if isinstance(value, _PLAIN):
+        return repr(value)
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", ()), [_describe(part, callees) for part in value]
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, value.co_varnames, _describe(value.co_consts, callees)
+    if isinstance(value, np.ndarray):
+        return repr(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, enum.Enum):
+        return _describe(value.value, callees)
+    if isinstance(value, enum.EnumMeta):
+        return _describe(tuple(value.__members__.items()), callees)
+    if isinstance(value, Dispatcher):
+        callees.append(value)
+        return value.py_func.__module__, value.py_func.__qualname__
+    function = getattr(value, "__wrapped__", value)
+    if isinstance(function, FunctionType) and not _is_library(function.__module__):
+        return function.__name__, _source_digest(function.__code__.co_filename)  # an intrinsic: it writes code
+    defaults = tuple(getattr(value, "_field_defaults", {}).values())
+    names = (getattr(value, name, None) for name in ("__module__", "__name__", "_fields"))
+    return _describe((*names, defaults), callees)
+
+
+def _is_library(module: str | None) -> bool:
+    return str(module).partition(".")[0] in _LIBRARIES
+
+
+@functools.cache
+def _source_digest(file: str) -> str:
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
