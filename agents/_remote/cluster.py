@@ -45,7 +45,8 @@ def _connect(scheduler: str) -> Any:
         import distributed
     except ImportError:
         raise InputError('--scheduler needs Dask: install the "dask" extra, as in pip install ".[dask]"') from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its errors reach the user as ours
+    for logger in ("distributed", "distributed.client"):  # Dask gives each a level of its own
+        logging.getLogger(logger).setLevel(logging.CRITICAL)  # its errors reach the user as ours
     try:
         return distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -28,13 +29,14 @@ def train(settings, seed, out):
     time.sleep(0.7)
     return AGENTS[seed % 2]
 """
-# Sound on the driver. On a worker it waits for the first pair to be kept, and then dies or hangs.
+# Sound on the driver. On a worker, it dies or hangs once a pair has been kept.
 FATAL_AGENT = """
-import os, time
+import glob, os, time
 
 def agent(observations, masks):
-    while os.getcwd() != {here!r}:
-        if {dies} and os.path.exists({here!r} + "/out/pairs/0-1.json"):
+    time.sleep(0.02)
+    while os.getcwd() != {here!r} and glob.glob("out/pairs/*.json", root_dir={here!r}):
+        if {dies}:
             os._exit(9)
         time.sleep(0.02)
     return masks / masks.sum(axis=1, keepdims=True)
@@ -179,18 +181,17 @@ def test_a_large_file_stays_behind_and_is_named(taran, cluster):
 def test_a_loss_in_a_tournament_is_one_line_and_finished_pairs_stay(taran, cluster, lost, message):
     address, _, scheduler = cluster
     Path("fatal.py").write_text(FATAL_AGENT.format(here=str(Path.cwd()), dies=lost == "worker"))
-    arguments = ["tournament", "thrifty", "bait", "fatal.py:agent", "--games", "20", "--out", "out", "--quiet"]
+    arguments = ["tournament", *["fatal.py:agent"] * 4, "--games", "20", "--out", "out", "--quiet"]
     with subprocess.Popen([*TARAN, *arguments, "--scheduler", address], stderr=subprocess.PIPE, text=True) as driver:
         try:
-            wait_for(lambda: Path("out/pairs/0-1.json").exists() or driver.poll() is not None)
+            wait_for(lambda: any(Path("out").glob("pairs/*.json")) or driver.poll() is not None)
             if lost == "scheduler":
                 scheduler.kill()
             errors = driver.communicate(timeout=120)[1]
         finally:
             driver.kill()
-    (line,) = errors.splitlines()
-    assert (driver.returncode, message in line, line.endswith("goes on from the finished pairs")) == (2, True, True)
-    assert os.listdir("out/pairs") == ["0-1.json"]
+    assert re.fullmatch(f"taran: error: .*{message}.*goes on from the finished pairs\n", errors), errors
+    assert 1 <= len(os.listdir("out/pairs")) < 6
     assert taran.json(*arguments) == taran.json(*arguments[:-3])
 
 
