@@ -1,13 +1,23 @@
 """The options that every command takes."""
 
 import argparse
+import contextlib
 import itertools
 from pathlib import Path
 from typing import Any
 
-from taran_rl._common.errors import InputError
+from taran_rl._common.errors import InputError, as_count, shown
 
 SPEC_HELP = "a built-in name, a run folder, a checkpoint, file.py:name or module:name; add @greedy for no sampling"
+
+
+def count(text: str) -> int:
+    """The `type` of every flag that counts something. The library checks its range."""
+    with contextlib.suppress(ValueError):
+        return int(text)
+    if not isinstance(number := as_count(text), int):
+        raise argparse.ArgumentTypeError(f"expected a whole number, such as 5000, 100k or 1e6, not {shown(text)}")
+    return number
 
 
 def add_common(parser: argparse.ArgumentParser, seed_help: str) -> None:
@@ -20,7 +30,9 @@ def add_common(parser: argparse.ArgumentParser, seed_help: str) -> None:
 
 
 def add_workers(parser: argparse.ArgumentParser, default: str = "1", dask: bool = False) -> None:
-    parser.add_argument("--workers", type=int, help=f"processes to use (default: {default}); the result stays the same")
+    parser.add_argument(
+        "--workers", type=count, help=f"processes to use (default: {default}); the result stays the same"
+    )
     if dask:
         parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers instead")
 

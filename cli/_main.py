@@ -15,7 +15,7 @@ from taran_rl._common.errors import InputError
 from taran_rl._common.text import printable
 from taran_rl.cli._arguments import add_common
 from taran_rl.cli._commands import COMMANDS
-from taran_rl.cli._output import Outcome, stdout_to_ourselves
+from taran_rl.cli._output import Outcome, stdout_to_ourselves, tolerate_any_text
 
 
 class _Parser(argparse.ArgumentParser):
@@ -50,6 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Numba's imports make many lasting objects. Sweeping them, on the way in and out, slows a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    tolerate_any_text()
     try:
         options = _parser().parse_args(arguments)
         with stdout_to_ourselves() as stream, warnings.catch_warnings():

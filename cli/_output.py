@@ -17,6 +17,14 @@ class Outcome(NamedTuple):
     exit_code: int = 0
 
 
+def tolerate_any_text() -> None:
+    """What the terminal cannot show is escaped. The C locale names no alphabet, so it gets UTF-8."""
+    for stream in (sys.__stdout__, sys.__stderr__):
+        if isinstance(stream, io.TextIOWrapper) and not stream.closed:
+            in_c_locale = stream.encoding == sys.getfilesystemencoding() == "ascii"
+            stream.reconfigure(encoding="utf-8" if in_c_locale else stream.encoding, errors="backslashreplace")
+
+
 @contextlib.contextmanager
 def stdout_to_ourselves() -> Iterator[TextIO]:
     """Standard output. What others print meanwhile, be it a plug-in's subprocess or C library, goes to the errors."""

@@ -3,10 +3,14 @@
 import difflib
 import math
 import numbers
+import re
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 MAX_SEED = 2**63 - 1
+# Without a multiplier, "1.000" could be one or a thousand, so it is no count.
+_COUNT = re.compile(r"(?:[0-9]+(?:_[0-9]+)*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)|([0-9]+(?:\.[0-9]+)?)(e\+?[0-9]{1,2}|k|m)")
 
 
 class InputError(ValueError):
@@ -15,14 +19,26 @@ class InputError(ValueError):
 
 def shown(value: object) -> str:
     """A user's value, short enough for a one-line message."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except (ValueError, RecursionError):  # thousands of digits, or of levels
+        return f"a huge {type(value).__name__}"
     return text if len(text) <= 200 else text[:197] + "..."
 
 
-def unknown(what: str, given: object, choices: Iterable[object]) -> InputError:
+def closest(given: object, names: Iterable[str]) -> str | None:
+    """The name that `given` looks like a slip for, whatever its capitals."""
+    by_folded = {name.casefold(): name for name in names}
+    text = given if isinstance(given, str) else shown(given)
+    close = difflib.get_close_matches(text[:100].casefold(), by_folded, n=1)
+    return by_folded[close[0]] if close else None
+
+
+def unknown(what: str, given: object, choices: Iterable[object], meant: str | None = None) -> InputError:
+    """`meant` is a better guess than the closest choice, if the caller has one."""
     names = [str(choice) for choice in choices]
-    close = difflib.get_close_matches(str(given)[:100], names, n=1)
-    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    meant = meant or closest(given, names)
+    hint = f" (did you mean {meant!r}?)" if meant else ""
     return InputError(f"unknown {what} {shown(given)}{hint}; choose from: {', '.join(names)}")
 
 
@@ -43,6 +59,24 @@ def check_int(what: str, given: Any, low: int, high: int) -> int:
     if isinstance(given, bool) or not isinstance(given, numbers.Integral) or not low <= int(given) <= high:
         raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {shown(given)}")
     return int(given)
+
+
+def as_count(given: Any) -> Any:
+    """The int that 1e6, "1e6", "100k", "2.5M" or "1,000" stands for. Anything else comes back as it is."""
+    if isinstance(given, float) and given.is_integer():
+        return int(given)
+    if not isinstance(given, str) or len(given) > 25 or not (parts := _COUNT.fullmatch(given.strip().lower())):
+        return given
+    digits, multiplier = parts.groups()
+    number = Decimal(
+        digits + {"k": "e3", "m": "e6"}.get(multiplier, multiplier) if digits else parts[0].replace(",", "")
+    )
+    return int(number) if number == int(number) else given
+
+
+def check_count(what: str, given: Any, low: int, high: int) -> int:
+    """For budgets and sizes, which people write in short. Seeds, rules and stored numbers take `check_int`."""
+    return check_int(what, as_count(given), low, high)
 
 
 def check_number(what: str, given: Any, low: float, high: float) -> float:

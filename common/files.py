@@ -1,10 +1,13 @@
 """Atomic writes, and tolerant, bounded reads of the files that users keep."""
 
+import codecs
 import contextlib
 import csv
 import io
 import json
 import os
+import re
+import time
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -16,7 +19,12 @@ from taran_rl._common.text import printable
 StrPath = str | os.PathLike[str]
 MAX_TOML_BYTES = 2**20
 MAX_JSON_BYTES = 2**27
+MAX_DEPTH = 32
 PARTIAL = ".partial"
+NOT_TEXT = "not UTF-8 or UTF-16 text; save the file as UTF-8"
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0) if os.name == "nt" else ()  # seconds
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_LONG_KEY = re.compile(rf"(?<![\w\\-])(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_DEPTH}}}")
 
 
 def user_path(given: StrPath) -> Path:
@@ -35,13 +43,22 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(partial, path)
+        _replace(partial, path)
     except OSError as error:
         if error.filename in (None, str(partial)):
             error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while anyone has `target` open. Readers and virus scanners soon let go."""
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(pause)
+    return os.replace(source, target)
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -66,8 +83,13 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
     write_file(path, text.getvalue())
 
 
+def encoding_of(start: bytes) -> str:
+    """UTF-16 if a file starts with its byte-order mark, as those from PowerShell's `>` do, and otherwise UTF-8."""
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
 def read_text(path: Path, limit: int) -> str:
-    """The text of a UTF-8 file, with or without a byte-order mark, with any line ends."""
+    """The text of a file, with any line ends."""
     try:
         with open(path, "rb") as file:
             data = file.read(limit + 1)
@@ -76,20 +98,40 @@ def read_text(path: Path, limit: int) -> str:
     if len(data) > limit:
         raise InputError(f"{path} is larger than the limit of {limit // 2**20} MB")
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode(encoding_of(data)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+        raise InputError(f"{path}, line {line}: {NOT_TEXT}") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path, MAX_TOML_BYTES)
     if not text.strip():
         raise InputError(f"{path} is empty")
+    if _LONG_KEY.search(text):  # before parsing, which takes memory by the square of a key's parts
+        raise _too_deep(path)
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+        document = tomllib.loads(text)
+    except RecursionError:
+        raise _too_deep(path) from None
+    except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    _require_shallow(document, path)
+    return document
+
+
+def _too_deep(where: object) -> InputError:
+    return InputError(f"{where} is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def _require_shallow(document: dict[str, Any], where: object) -> None:
+    """Whatever copies, prints or stores a document recurses into it."""
+    level: list[Any] = [document]
+    for _ in range(MAX_DEPTH):
+        contents = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [item for items in contents for item in items if isinstance(item, (dict, list))]):
+            return
+    raise _too_deep(where)
 
 
 def stamp(kind: str, version: int) -> dict[str, Any]:
@@ -113,6 +155,7 @@ def parse_document(text: str | bytes, kind: str, version: int, where: object) ->
             f"{where} has format version {shown(found)}, and this release reads up to {version}; "
             "a newer taran-rl may read it"
         )
+    _require_shallow(document, where)
     return document
 
 

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from taran_rl._common.errors import InputError, shown, unknown
+from taran_rl._common.errors import InputError, closest, shown, unknown
 from taran_rl._common.files import StrPath, user_path
 from taran_rl.agents._plugins import PluginName, located
 from taran_rl.agents._specs.built_ins import BUILT_IN, is_built_in, pinned_name
@@ -63,12 +63,16 @@ def _kind_of(base: str) -> SpecKind:
         return SpecKind.BUILT_IN
     if base and os.path.exists(os.path.expanduser(located(base))) and not base.endswith(".py"):
         return SpecKind.CHECKPOINT
+    name, at, suffix = base.rpartition("@")
+    if name and suffix.isalpha() and closest(at + suffix, [GREEDY]):
+        raise unknown("suffix", at + suffix, [GREEDY], meant=name + GREEDY)
     if ":" in base:
         return SpecKind.PLUGIN
     if base.endswith(".py"):
         raise InputError(f"name the agent in the file too, as in {shown(base + ':agent')}")
     others = "or a run folder, a checkpoint, file.py:name or module:name, each with an optional @greedy"
-    raise InputError(f"{unknown('agent', base, BUILT_IN)}; {others}")
+    meant = base.lower() if is_built_in(base.lower()) else None  # search-N is not among the choices
+    raise InputError(f"{unknown('agent', base, BUILT_IN, meant)}; {others}")
 
 
 def spec_text(spec: StrPath) -> str:

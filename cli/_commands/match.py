@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from taran_rl.cli._arguments import SPEC_HELP, add_workers, given, setting
+from taran_rl.cli._arguments import SPEC_HELP, add_workers, count, given, setting
 from taran_rl.cli._output import Outcome, columns, with_interval
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("first", metavar="A", help=SPEC_HELP)
     parser.add_argument("second", metavar="B", help="the other agent")
-    parser.add_argument("--games", type=int, help="default: 10,000; when stopping early, the limit (1,000,000)")
+    parser.add_argument("--games", type=count, help="default: 10,000; when stopping early, the limit (1,000,000)")
     parser.add_argument("--unpaired", action="store_true", help="play each deal once, not once from each seat")
     parser.add_argument("--until-significant", action="store_true", help="stop once the interval leaves out par")
     parser.add_argument("--precision", type=float, metavar="X", help="stop once the interval is within ±X")

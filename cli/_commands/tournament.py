@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from taran_rl._common.errors import InputError
-from taran_rl.cli._arguments import SPEC_HELP, add_workers, given, setting
+from taran_rl._common.text import recovered
+from taran_rl.cli._arguments import SPEC_HELP, add_workers, count, given, setting
 from taran_rl.cli._output import Outcome, columns, with_interval
 
 if TYPE_CHECKING:
@@ -14,9 +15,11 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agents", nargs="+", metavar="AGENT", help=SPEC_HELP)
-    parser.add_argument("--games", type=int, help="for each pair (default: 10,000)")
+    parser.add_argument("--games", type=count, help="for each pair (default: 10,000)")
     parser.add_argument("--out", metavar="DIR", help="for the report; the same command goes on after an interruption")
-    parser.add_argument("--name", action="append", default=[], help="a name to show, for each agent in turn")
+    parser.add_argument(
+        "--name", action="append", type=recovered, default=[], help="a name to show, for each agent in turn"
+    )
     add_workers(parser, dask=True)
 
 

@@ -4,7 +4,7 @@ import argparse
 import dataclasses
 import shlex
 
-from taran_rl.cli._arguments import given, parse_rules
+from taran_rl.cli._arguments import count, given, parse_rules
 from taran_rl.cli._output import Outcome, columns
 
 
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SPEC",
         help="an agent, self or league; repeat it for a mix (default: a mix of the baselines)",
     )
-    parser.add_argument("--steps", type=int, help="the learner's moves, in all (default: 1,000,000)")
+    parser.add_argument("--steps", type=count, help="the learner's moves, in all (default: 1,000,000)")
     parser.add_argument("--network", metavar="plays|mlp", help="the play-scoring network (default), or SB3's MLP")
     parser.add_argument("--device", help="cpu (default), cuda, cuda:N, mps or auto")
     parser.add_argument(

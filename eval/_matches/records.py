@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from taran_rl._common.errors import InputError, check_number, shown
-from taran_rl._common.files import StrPath, parse_document, reading, stamp, user_path
+from taran_rl._common.files import NOT_TEXT, StrPath, encoding_of, parse_document, reading, stamp, user_path
 from taran_rl.envs._core import Game, make_game, name_of, stored_game
 from taran_rl.eval._matches.playing import Fixture, Played
 
@@ -77,9 +77,8 @@ def read_records(path: StrPath) -> Iterator[Record]:
 
 
 def parse_records(file: IO[bytes], name: str) -> Iterator[Record]:
-    text = io.TextIOWrapper(file, "utf-8", errors="surrogateescape")
     found = False
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), start=1):
+    for number, line in enumerate(_lines(file, name), start=1):
         where = f"{name}, line {number}"
         if len(line) > MAX_LINE:
             raise InputError(f"{where} is longer than the limit of {MAX_LINE:,} characters")
@@ -91,11 +90,20 @@ def parse_records(file: IO[bytes], name: str) -> Iterator[Record]:
         raise InputError(f"{name} holds no games")
 
 
+def _lines(file: IO[bytes], name: str) -> Iterator[str]:
+    buffered = io.BufferedReader(file)  # type: ignore[type-var]  # a pipe cannot seek, but this can peek
+    text = io.TextIOWrapper(buffered, encoding_of(buffered.peek(2)), errors="surrogateescape")
+    try:
+        yield from iter(lambda: text.readline(MAX_LINE + 1), "")
+    except UnicodeError:  # bad UTF-8 is escaped instead, and reported with its line
+        raise InputError(f"{name}: {NOT_TEXT}") from None
+
+
 def _parse_line(line: str, where: str) -> Record:
     try:
         line.encode()
     except UnicodeEncodeError:
-        raise InputError(f"{where}: not UTF-8 text; save the file as UTF-8") from None
+        raise InputError(f"{where}: {NOT_TEXT}") from None
     document = parse_document(line, "record", VERSION, where)
     with reading(where):
         game = stored_game(document)

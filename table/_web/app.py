@@ -10,13 +10,14 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from taran_rl._common.errors import InputError, check_choice
+from taran_rl._common.errors import InputError, as_count, check_choice, shown
+from taran_rl._common.files import StrPath
 from taran_rl.table._games import FAMILIES, Host, Stale
 
 MAX_RECORD = 8 * 2**20
@@ -27,10 +28,21 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 class TooLarge(InputError):
     pass
+
+
+class PageFiles(StaticFiles):
+    """Starlette asks the system for media types, and Windows may call a script plain text, which no browser runs."""
+
+    def file_response(self, full_path: StrPath, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
+        if media_type := _MEDIA_TYPES.get(Path(full_path).suffix):
+            response.headers["content-type"] = f"{media_type}; charset=utf-8"
+        return response
 
 
 class LocalOnly:
@@ -85,7 +97,9 @@ def make_app(host: Host) -> Starlette:
 
     async def record(request: Request) -> Response:
         content = await _body(request, MAX_RECORD, f"the record is over the limit of {MAX_RECORD // 2**20} MB")
-        return await answer(host.open_record, content, request.path_params["number"], "check" in request.query_params)
+        if not isinstance(number := as_count(request.path_params["number"]), int):
+            raise InputError(f"the number of the game must be a whole number from 1, not {shown(number)}")
+        return await answer(host.open_record, content, number, "check" in request.query_params)
 
     async def download(request: Request) -> Response:
         if not (games := await run_in_threadpool(locked, host.saves.finished_games)):
@@ -97,10 +111,10 @@ def make_app(host: Host) -> Starlette:
         Route("/_api/games", download),
         Route("/_api/hint", hint, methods=["POST"]),
         Route("/_api/review", review, methods=["POST"]),
-        Route("/_api/record/{number:int}", record, methods=["POST"]),
+        Route("/_api/record/{number}", record, methods=["POST"]),
         Route("/_api/{family}/new", for_family(host.start), methods=["POST"]),
         Route("/_api/{family}/move", for_family(host.move), methods=["POST"]),
-        Mount("/", StaticFiles(directory=Path(__file__).parents[1] / "static", html=True)),
+        Mount("/", PageFiles(directory=Path(__file__).parents[1] / "static", html=True)),
     ]
     handlers = dict.fromkeys((InputError, OSError), _refuse)
     return Starlette(routes=routes, middleware=[Middleware(LocalOnly)], exception_handlers=handlers)
@@ -120,10 +134,13 @@ async def _refuse(request: Request, error: Exception) -> Response:
 
 async def _body(request: Request, limit: int, complaint: str) -> bytes:
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            raise TooLarge(complaint)
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limit:
+                raise TooLarge(complaint)
+    except ClientDisconnect:
+        raise InputError("the request was cut off") from None
     return bytes(body)
 
 

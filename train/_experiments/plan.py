@@ -7,11 +7,21 @@ import itertools
 import json
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, check_seed, shown, unknown
+from taran_rl._common.errors import (
+    InputError,
+    as_count,
+    check_choice,
+    check_count,
+    check_int,
+    check_keys,
+    check_seed,
+    shown,
+    unknown,
+)
 from taran_rl._common.files import read_toml, reading
 from taran_rl.agents._plugins import PluginName, load_plugin
 from taran_rl.agents._solver import as_solvable, require_fit
@@ -23,6 +33,7 @@ from taran_rl.train._settings import TrainConfig, fixed_opponents, make_config
 
 VERSION, MAX_CELLS = 1, 100_000
 _MOST_OVER_BUDGET = 1.01
+_COUNTS = {field.name for field in fields(TrainConfig) if field.type is int} - {"seed"}
 
 
 @dataclass(frozen=True)
@@ -59,9 +70,11 @@ def read_plan(path: Path, overrides: dict[str, Any]) -> Plan:
         check_keys("key", document, ("version", "track", "seeds", "trainer", "settings", "grid", "evaluation"))
         check_int("version", document.get("version", VERSION), 1, VERSION)
         common, grid, evaluation = (_table(document, key) for key in ("settings", "grid", "evaluation"))
-        common = _merged(common, overrides)
         seeds = _seeds(document.get("seeds", 5))
         trainer = _trainer(document)
+        common = _merged(common, overrides)
+        if not trainer:  # a user's trainer gets its settings as they are written
+            common, grid = _with_counts(common), _with_counts(grid)
         track = check_choice("track", document["track"], TRACKS) if "track" in document else None
         if track and evaluation:
             raise InputError(f"the track {track} fixes the evaluation; remove [evaluation], or the track")
@@ -94,6 +107,15 @@ def _table(document: dict[str, Any], key: str) -> dict[str, Any]:
     return table
 
 
+def _with_counts(table: dict[str, Any]) -> dict[str, Any]:
+    """1e6 and 1000000 must name the same cell."""
+
+    def whole(value: Any) -> Any:
+        return list(map(as_count, value)) if isinstance(value, list) else as_count(value)
+
+    return {key: whole(value) if key in _COUNTS else value for key, value in table.items()}
+
+
 def _merged(settings: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     both = all(isinstance(layer.get("rules"), dict) for layer in (settings, later))
     return settings | later | ({"rules": settings["rules"] | later["rules"]} if both else {})
@@ -108,7 +130,7 @@ def _require_no_clash(varied: dict[str, Any], overrides: dict[str, Any]) -> None
 
 def _seeds(seeds: Any) -> list[int]:
     if not isinstance(seeds, list):
-        return list(range(check_int("seeds (a count, or a list)", seeds, 1, MAX_CELLS)))
+        return list(range(check_count("seeds (a count, or a list)", seeds, 1, MAX_CELLS)))
     if not seeds or len(set(map(check_seed, seeds))) < len(seeds):
         raise InputError(f"seeds must list different seeds, not {shown(seeds)}")
     return seeds
@@ -135,7 +157,8 @@ def _judging(table: dict[str, Any]) -> Judging:
         raise InputError(f"evaluation.opponents must be a list of agent specs, not {shown(opponents)}")
     if not isinstance(exact, bool):
         raise InputError(f"evaluation.exploitability must be true or false, not {shown(exact)}")
-    return Judging(tuple(map(Task, dict.fromkeys(opponents))), check_games(table.get("games", 10_000)), exact)
+    games = check_games(as_count(table.get("games", 10_000)))
+    return Judging(tuple(map(Task, dict.fromkeys(opponents))), games, exact)
 
 
 def _combinations(grid: dict[str, Any], seeds: int) -> list[dict[str, Any]]:

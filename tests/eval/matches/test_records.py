@@ -63,7 +63,7 @@ def test_damage_is_reported_with_its_line(taran, lines, damage, message):
         (b"\xff\xfe{", "not UTF-8"),
         (b"[" * 2**21, "longer"),
     ],
-    ids=["empty", "cut", "utf-16", "huge"],
+    ids=["empty", "cut", "cut-utf-16", "huge"],
 )
 def test_other_files(taran, content, message):
     Path("bad.jsonl").write_bytes(content)

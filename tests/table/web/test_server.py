@@ -1,10 +1,13 @@
+import asyncio
 import errno
 import json
 import os
 import socket
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import AsyncMock
 
 import pytest
-from helpers import DATA, random_deal
+from helpers import DATA, ROOT, random_deal
 from starlette.testclient import TestClient
 
 from taran_rl.envs._core.catalogue import make_game
@@ -210,3 +213,28 @@ def test_a_damaged_finished_game_does_not_spoil_the_download(client, tmp_path):
     assert len(client.get("/_api/games").text.splitlines()) == 1
     (kept,) = tmp_path.glob("*unreadable*")
     assert kept.name in client.get("/_api/table").json()["notices"][0]
+
+
+@pytest.mark.parametrize("number", ["9" * 5000, "0", "-1", "x"], ids=lambda number: number[:4])
+def test_a_bad_record_number_is_refused(client, number):
+    answer = client.post(f"/_api/record/{number}", content=(DATA / "stored/v1/games.jsonl").read_bytes())
+    assert (answer.status_code, "the number of the game" in answer.json()["error"]) == (400, True)
+
+
+@pytest.mark.parametrize("path", ["/_api/record/1", "/_api/taran/new"])
+def test_an_aborted_upload_is_quiet(client, path):
+    arriving = [{"type": "http.request", "body": b"{}", "more_body": True}, {"type": "http.disconnect"}]
+    scope = {"type": "http", "method": "POST", "path": path, "query_string": b"", "headers": [(b"host", b"localhost")]}
+    send = AsyncMock()
+    with ThreadPoolExecutor(1) as thread:  # the browser tests may have left a loop running in this one
+        thread.submit(asyncio.run, client.app(scope, AsyncMock(side_effect=arriving), send)).result()
+    assert send.call_args_list[0].args[0]["status"] == 400
+
+
+def test_media_types_do_not_depend_on_the_system(client, monkeypatch):
+    monkeypatch.setattr("starlette.responses.guess_type", lambda *_, **__: ("text/plain", None))
+    right = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+    static = ROOT / "table/static"
+    paths = [path.relative_to(static) for path in static.rglob("*.*")]
+    served = {(path.suffix, client.get(path.as_posix()).headers["content-type"].split(";")[0]) for path in paths}
+    assert (".js", "text/javascript") in served <= set(right.items())
