@@ -44,14 +44,12 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
-    )
-
-
 def commands(page):
     return [line for block in blocks(page, "sh") for line in block.splitlines() if line and not line.startswith("#")]
+
+
+def runnable(page):
+    return [line for line in commands(page) if not line.startswith(tuple(NOT_RUN))]
 
 
 def save_named_files(page):
@@ -81,7 +79,7 @@ def small_experiment(text):
     return text
 
 
-@pages_with("python")
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_python_examples_run_and_their_agents_play(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save_named_files(page)
@@ -140,9 +138,9 @@ def wait_for_page(url, process):
 
 
 @pytest.mark.slow
-@pages_with("sh")
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
 def test_shell_examples_run(page, taran, earlier_work):
-    lines = [line for line in commands(page) if not line.startswith(tuple(NOT_RUN))]
+    lines = runnable(page)
     shutil.copytree(earlier_work, ".", dirs_exist_ok=True)
     for own in re.findall(r"taran train --out (\S+)", "\n".join(lines)):
         shutil.rmtree(own, ignore_errors=True)
