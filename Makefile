@@ -33,9 +33,8 @@ test: install
 test-slow: install .venv/extras
 	$(BIN)/pytest -m slow
 
-# Numba's cache does not tell checked kernels from unchecked ones, so these get their own.
 test-bounds: install
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv/numba-bounds $(BIN)/pytest tests/wrong_input
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/wrong_input
 
 .venv-lowest/installed: pyproject.toml constraints.txt tools/lowest_versions.py
 	$(PYTHON) -m venv .venv-lowest

@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn, TextIO
 
+from taran_rl._common.advice import advising_in_flags
 from taran_rl._common.errors import InputError
 from taran_rl._common.text import printable
 from taran_rl.cli._arguments import add_common
@@ -53,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     tolerate_any_text()
     try:
         options = _parser().parse_args(arguments)
-        with stdout_to_ourselves() as stream, warnings.catch_warnings():
+        with stdout_to_ourselves() as stream, warnings.catch_warnings(), advising_in_flags():
             options.emit = functools.partial(_show, stream, options.json)
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
             outcome = options.run(options)
@@ -74,6 +75,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _show(stream: TextIO, as_json: bool, outcome: Outcome) -> int:
     text = json.dumps(outcome.document, indent=2) if as_json else "\n".join(map(printable, outcome.lines))
     encoding = stream.encoding or "utf-8"
+    if not text.isascii():
+        from taran_rl.envs._core import for_stream
+
+        text = for_stream(text, stream)
     print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
     return outcome.exit_code
 

@@ -23,12 +23,12 @@ from taran_rl.agents import load
 from taran_rl.cli._commands.compare import card_table
 from taran_rl.envs import make_batch
 from taran_rl.eval import read_records
-from taran_rl.eval._benchmark import comparable_cards
-from taran_rl.eval._matches import tell
-from taran_rl.table._games import Host
+from taran_rl.eval._benchmark.comparing import comparable_cards
+from taran_rl.eval._matches.replay import tell
+from taran_rl.table._games.host import Host
 from taran_rl.table._web.app import make_app
 from taran_rl.train._experiments.plan import read_plan
-from taran_rl.train._settings import make_config
+from taran_rl.train._settings.config import make_config
 
 STORED = DATA / "stored/v1"
 GONE = object()

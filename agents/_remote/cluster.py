@@ -12,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 
-from taran_rl._common.errors import InputError
+from taran_rl._common.errors import InputError, shown
 from taran_rl._common.workers import Pool, explaining_losses, open_pool
 from taran_rl.agents._remote.shipping import Parcel, pack, unpacked
 
@@ -30,6 +30,7 @@ def open_cluster(
         with open_pool(workers, isolated, advice=advice) as pool:
             yield pool
         return
+    check_scheduler(scheduler)
     parcels = pack(specs)
     with _connect(scheduler) as client:
         if not client.nthreads():
@@ -40,11 +41,16 @@ def open_cluster(
             yield Pool(_Shipping(client, parcels), _IN_FLIGHT)
 
 
+def check_scheduler(address: Any) -> None:
+    if address is not None and not (isinstance(address, str) and address.isprintable()):
+        raise InputError(f"scheduler must be an address such as tcp://127.0.0.1:8786, not {shown(address)}")
+
+
 def _connect(scheduler: str) -> Any:
     try:
         import distributed
     except ImportError:
-        raise InputError('--scheduler needs Dask: install the "dask" extra, as in pip install ".[dask]"') from None
+        raise InputError('a scheduler needs Dask: install the "dask" extra, as in pip install ".[dask]"') from None
     for logger in ("distributed", "distributed.client"):  # Dask gives each a level of its own
         logging.getLogger(logger).setLevel(logging.CRITICAL)  # its errors reach the user as ours
     try:

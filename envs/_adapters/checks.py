@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from taran_rl._common.errors import InputError, check_int, shown
+from taran_rl._common.errors import InputError, check_count, shown
 from taran_rl.envs._core import Game
 
 MAX_SIZE = 2**24
@@ -29,7 +29,7 @@ def check_options(options: Any) -> Mapping[str, Any]:
 
 def check_size(what: str, size: Any, game: Game, more_bytes: int = 0) -> int:
     """A number of games that fits in memory. `more_bytes` is what a view keeps besides, for each game."""
-    size = check_int(what, size, 1, MAX_SIZE)
+    size = check_count(what, size, 1, MAX_SIZE)
     # Twice, since a caller still holds the last observations while the next are made, and a reset copies the states.
     needed = size * (2 * (game.dtype.itemsize + 4 * game.observation_size + game.actions) + more_bytes)
     if needed > _ALWAYS_FITS and not _fits(needed):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from taran_rl._common.errors import InputError, check_int, check_number, check_seed
+from taran_rl._common.errors import InputError, check_count, check_number, check_seed
 from taran_rl._common.files import StrPath, user_path
 from taran_rl._common.folders import require_folder
 from taran_rl._common.progress import progress_bar
@@ -103,7 +103,7 @@ def _new_record(given: StrPath) -> Path:
 
 def check_games(games: Any, games_a_round: int = 2) -> int:
     """Rounded up to whole rounds."""
-    games = check_int("games", games, 1, MAX_GAMES)
+    games = check_count("games", games, 1, MAX_GAMES)
     return games + -games % games_a_round
 
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from taran_rl._common.errors import InputError, check_number, shown
 from taran_rl._common.files import NOT_TEXT, StrPath, encoding_of, parse_document, reading, stamp, user_path
-from taran_rl.envs._core import Game, make_game, name_of, stored_game
-from taran_rl.eval._matches.playing import Fixture, Played
+from taran_rl.envs._core import Game, make_game, stored_game
 
 VERSION = 1
 MAX_LINE = 2**20
@@ -47,24 +46,6 @@ def record_line(record: Record) -> str:
     if len(record.players) == 2:  # `reward` says it all
         del document["rewards"]
     return json.dumps(document, separators=(",", ":")) + "\n"
-
-
-def play_recorded(fixture: Fixture, start: int, count: int) -> tuple[Played, bytes]:
-    game = fixture.game
-    players = [[name_of(fixture.agents[index]) for index in line_up] for line_up in fixture.line_ups()]
-    moves: list[list[int]] = [[] for _ in range(count)]
-
-    def note(agent: int, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
-        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            moves[row].append(action)
-
-    dealt = fixture.deal(start, count)[0]
-    played = fixture.play(start, count, note)
-    records = (
-        make_record(game, players[side], game.read_deal(first), actions, last)
-        for first, last, side, actions in zip(dealt, played.states, played.seats.tolist(), moves, strict=True)
-    )
-    return played, "".join(map(record_line, records)).encode()
 
 
 def read_records(path: StrPath) -> Iterator[Record]:

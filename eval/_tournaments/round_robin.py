@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,7 @@ def tournament(
     seed = check_seed(seed)
     if played.traits.sides != 2:
         raise played.refusal("a tournament", "it has more than two sides")
-    if isinstance(agents, str) or not 2 <= len(agents) <= MAX_AGENTS:
+    if isinstance(agents, str) or not isinstance(agents, Collection) or not 2 <= len(agents) <= MAX_AGENTS:
         raise InputError(f"a tournament takes a list of 2 to {MAX_AGENTS} agents")
     specs = list(agents.values() if isinstance(agents, Mapping) else agents)
     loaded = [load_for(spec, played) for spec in specs]

@@ -91,3 +91,10 @@ with contextlib.suppress(SystemExit):
     main({arguments})
 print({absent!r} in sys.modules)"""
     assert run_python(code).splitlines()[-1] == "False"
+
+
+def test_a_terminal_without_the_suits_gets_letters(tmp_path):
+    match("bait", "random", 2, record=tmp_path / "games.jsonl")
+    code = "from taran_rl.cli import main; main(['replay', 'games.jsonl'])"
+    told = run_python(code, tmp_path, PYTHONIOENCODING="ascii")
+    assert ("Trump is" in told, "\\u266" in told) == (True, False)

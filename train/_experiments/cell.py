@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from taran_rl._common.errors import InputError, check_int
+from taran_rl._common.errors import InputError, check_count
 from taran_rl._common.leftovers import scratch_folder
 from taran_rl.agents._checkpoints import DESCRIPTION
 from taran_rl.agents._plugins import PluginName, describe_failure, imports_of, load_plugin
@@ -99,7 +99,7 @@ def _pairs(generator: Iterator[Any]) -> Iterator[tuple[int, Any]]:
     for item in generator:
         if not isinstance(item, tuple) or len(item) != 2:
             raise InputError("a trainer must yield pairs: (steps so far, agent)")
-        yield check_int("the steps that a trainer yields", item[0], 0, MAX_STEPS), item[1]
+        yield check_count("the steps that a trainer yields", item[0], 0, MAX_STEPS), item[1]
 
 
 def _judge(agent: Spec, trained_on: Game, cell: Cell, games: int, stream: Stream) -> dict[str, float]:

@@ -15,7 +15,7 @@ from taran_rl._common.files import StrPath, read_document, reading, stamp, user_
 from taran_rl._common.folders import begin_or_go_on, writing_to
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.workers import Pool, check_workers, usable_cores
-from taran_rl.agents._remote import MAX_BYTES, open_cluster
+from taran_rl.agents._remote import MAX_BYTES, check_scheduler, open_cluster
 from taran_rl.eval._benchmark import PROTOCOL
 from taran_rl.train._experiments.cell import Outcome, run_elsewhere, run_here
 from taran_rl.train._experiments.plan import Cell, read_plan
@@ -44,6 +44,7 @@ def experiment(
     plan = read_plan(user_path(file), settings)
     folder = user_path(out)
     workers = usable_cores() if workers is None else check_workers(workers)
+    check_scheduler(scheduler)
     open_pool = functools.partial(open_cluster, scheduler=scheduler, specs=plan.specs, isolated=True, advice=_ADVICE)
     with writing_to(folder, "experiment"):
         begin_or_go_on(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from taran_rl._common.advice import as_typed
 from taran_rl._common.errors import InputError
 from taran_rl._common.files import StrPath, read_toml, reading, user_path
 from taran_rl._common.folders import require_empty, require_same, writing_to
@@ -15,7 +16,6 @@ from taran_rl.agents._specs import Agent, load_for, spec_of_path
 from taran_rl.envs._core import Game, Policy, Stream, stored_game
 from taran_rl.eval._matches import Fixture, Stopping, check_games, play_match
 from taran_rl.eval._stats import Point, figures_of
-from taran_rl.train._runs.advice import as_typed
 from taran_rl.train._runs.board import Board
 from taran_rl.train._runs.run_folder import (
     BOARD,

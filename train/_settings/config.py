@@ -6,7 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, check_number, check_seed, shown
+from taran_rl._common.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_int,
+    check_keys,
+    check_number,
+    check_seed,
+    shown,
+)
 from taran_rl.agents._checkpoints import NETWORK_KINDS, Network
 from taran_rl.agents._solver import as_solvable, require_fit
 from taran_rl.agents._specs import LEAGUE, SELF, baselines_for, parse_spec, spec_text, weighted
@@ -84,7 +93,7 @@ class TrainConfig:
     def __post_init__(self) -> None:
         """Check every value, and spell out what was left to a default."""
         checked: dict[str, Any] = {
-            key: check_int(key, getattr(self, key), *span) for key, span in _WHOLE_NUMBERS.items()
+            key: check_count(key, getattr(self, key), *span) for key, span in _WHOLE_NUMBERS.items()
         }
         checked |= {key: check_number(key, getattr(self, key), *span) for key, span in _REAL_NUMBERS.items()}
         game = make_game(self.game, self.rules)
@@ -106,7 +115,6 @@ class TrainConfig:
             require_fit(
                 as_solvable(game, "eval_exploitability"), "eval_exploitability needs one like mini", 2, kind == "mlp"
             )
-        self._check_rollout()
         checked |= {
             "rules": game.stored_rules,
             "network": kind,
@@ -117,6 +125,7 @@ class TrainConfig:
         }
         for key, value in checked.items():
             object.__setattr__(self, key, value)
+        self._check_rollout()
 
     def _check_rollout(self) -> None:
         check_int("n_envs × n_steps", self.rollout, 2, MAX_ROLLOUT)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,3 +94,9 @@ def test_nothing_is_overwritten(tiny_run, tmp_path):
     with pytest.raises(ValueError, match=r"not empty \(it holds thesis.txt\)"):
         train(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
+
+
+def test_counts_may_be_written_in_short(taran):
+    Path("short.toml").write_text('steps = 1e3\nn_envs = 1e2\nn_steps = 10\nbatch_size = "0.5k"\neval_every = 0\n')
+    assert taran.json("train", "--out", "run", "--config", "short.toml")["steps"] == 1000
+    assert match("run", "bait", 1e2).games == 100
