@@ -74,12 +74,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _show(stream: TextIO, as_json: bool, outcome: Outcome) -> int:
     text = json.dumps(outcome.document, indent=2) if as_json else "\n".join(map(printable, outcome.lines))
-    encoding = stream.encoding or "utf-8"
     if not text.isascii():
         from taran_rl.envs._core import for_stream
 
         text = for_stream(text, stream)
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    print(text, file=stream, flush=True)
     return outcome.exit_code
 
 
