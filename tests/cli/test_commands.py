@@ -61,7 +61,7 @@ def test_a_tilde_is_the_home_folder(taran, monkeypatch):
     [
         (("mtach",), "invalid choice"),
         (("match", "random"), "required: B"),
-        (("match", "random", "random", "--games", "ten"), "invalid int value"),
+        (("match", "random", "random", "--games", "ten"), "expected a whole number"),
         (("match", "random", "random", "--games", 0), "games must be"),
         (("match", "random", "random", "--game", "chess"), "taran, mini, war"),
         (("match", "random", "random", "--rule", "tie"), "KEY=VALUE"),
