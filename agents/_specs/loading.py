@@ -1,7 +1,6 @@
 """From a spec to an agent."""
 
 import functools
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -32,8 +31,6 @@ def load_for(spec: Spec, game: Game) -> Agent:
         return spec.for_game(game)
     if callable(spec):
         return Agent(name_of(spec), game, functools.partial(Guarded, name_of(spec), policy=spec))
-    if not isinstance(spec, str | os.PathLike):
-        raise InputError(f"an agent is a spec or a callable, not {shown(spec)}")
     parsed = parse_spec(spec)
     make = _maker(parsed)
     if parsed.is_greedy:

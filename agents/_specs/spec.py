@@ -77,6 +77,8 @@ def _kind_of(base: str) -> SpecKind:
 
 def spec_text(spec: StrPath) -> str:
     """A path object is never a built-in name."""
+    if not isinstance(spec, str | os.PathLike):
+        raise InputError(f"an agent is a spec or a callable, not {shown(spec)}")
     return spec if isinstance(spec, str) else spec_of_path(spec)
 
 
