@@ -1,5 +1,6 @@
 """Checkpoints: `checkpoint.json` says what the agent is, `checkpoint.safetensors` holds its numbers."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,7 @@ class Network:
     kind: str
     layers: tuple[int, ...]
     play_width: int
+    exact_endings: bool = False
 
     def __post_init__(self) -> None:
         check_choice("network", self.kind, NETWORK_KINDS)
@@ -33,6 +35,12 @@ class Network:
         for width in self.layers:
             check_int("a width in layers", width, 1, MAX_WIDTH)
         check_int("play_width", self.play_width, 1, MAX_WIDTH)
+        if not isinstance(self.exact_endings, bool):
+            raise InputError(f"exact_endings must be true or false, not {shown(self.exact_endings)}")
+
+    def describe(self) -> dict[str, Any]:
+        """As a checkpoint stores it. Leaving out what is off keeps the hashes of earlier ones."""
+        return {key: value for key, value in dataclasses.asdict(self).items() if value is not False}
 
 
 def save_checkpoint(folder: Path, game: Game, network: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:

@@ -24,7 +24,7 @@ _ATTACKED, _WON, _THEIR_SUM, _THEY_STRUCK, _THEIR_LOW, _THEIR_HIGH = range(_A_RE
 _BEST_AT = _RECENT_AT + _RECENT_TRICKS * _A_RECENT_TRICK
 _BEST_OF = (_STRIKE_CHANCE, _WINS, _ENDING, _MARGIN, _SUM, _IS_STRIKE)
 _SUMMARY = _BEST_AT + len(_BEST_OF)
-_PER_PLAY_SLICES = taran.HELD_AT - taran.STRENGTH_AT
+_PER_PLAY_SLICES = 2 * ACTIONS
 
 
 def position_size(observation_size: int) -> int:
@@ -109,9 +109,9 @@ def _describe_course(observation: np.ndarray, attack: Strength, rules: Rules, ou
         out[at + _THEY_STRUCK] = theirs >= STRIKE
         out[at + _THEIR_LOW] = 2 * observation[their_cards] - 1
         out[at + _THEIR_HIGH] = 2 * observation[their_cards + PLAY - 1] - 1
-    for index in range(taran.STRENGTH_AT):
+    for index in range(taran.strengths_at(rules)):
         out[_SUMMARY + index] = observation[index]
-    for index in range(taran.HELD_AT, taran.attacked_at(rules) if out[_IN_ENDING] else len(observation)):
+    for index in range(taran.held_at(rules), taran.attacked_at(rules) if out[_IN_ENDING] else len(observation)):
         out[_SUMMARY + index - _PER_PLAY_SLICES] = observation[index]
 
 

@@ -6,7 +6,7 @@ import gymnasium
 import pettingzoo
 
 from taran_rl.envs._core import GAMES, Entry, Game
-from taran_rl.envs._taran import Taran
+from taran_rl.envs._taran import Group, Taran
 from taran_rl.envs._war import War
 
 
@@ -30,4 +30,7 @@ def register_game(name: str, env_id: str, game_class: type[Game], **preset: Any)
 def register_our_games() -> None:
     register_game("taran", "taran_rl/taran-v0", Taran)
     register_game("mini", "taran_rl/taran_mini-v0", Taran, ranks=3, suits=8)
+    register_game("blind", "taran_rl/taran_blind-v0", Taran, face="down")
+    register_game("blind_mini", "taran_rl/taran_blind_mini-v0", Taran, ranks=3, suits=8, face="down")
+    register_game("group", "taran_rl/taran_group-v0", Group)
     register_game("war", "taran_rl/war-v0", War)

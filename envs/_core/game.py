@@ -27,7 +27,7 @@ def state_fields(seats: int) -> list[tuple[Any, ...]]:
         ("moves", "u2"),
         ("player", "i1"),  # the seat to move
         ("end", "u1"),  # 0 until the game is over, and then why
-        ("rewards", "f4", (seats,)),  # by seat, and 0 until the end
+        ("rewards", "f8", (seats,)),  # by seat, and 0 until the end
     ]
 
 
@@ -150,7 +150,7 @@ class Game(abc.ABC):
         return -1
 
     def rewards(self, states: np.ndarray) -> np.ndarray:
-        """[N, seats] float32, as a view of the states."""
+        """[N, seats], as a view of the states."""
         return states["rewards"][..., : self.traits.seats]
 
     def tricks(self, states: np.ndarray) -> np.ndarray:

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, shown
 
 
 @dataclass(frozen=True)
 class Option:
     name: str
-    default: Any
+    default: Any  # or a function of the options that come before it
     # A range of whole numbers; or each choice, with the words in which a player is told of it.
     values: range | Mapping[Any, str]
     # Introduces those words, as in "Ties go to" "the attacker".
@@ -23,6 +25,10 @@ class Option:
     def check(self, given: Any) -> Any:
         if isinstance(self.values, range):
             return check_int(self.name, given, self.values[0], self.values[-1])
+        if isinstance(self.default, bool):
+            if not isinstance(given, bool | np.bool_):
+                raise InputError(f"{self.name} must be true or false, not {shown(given)}")
+            return bool(given)
         return check_choice(self.name, given, self.values)
 
 
@@ -42,8 +48,9 @@ def set_up(name: str, table: Sequence[Option], preset: Mapping[str, Any], rules:
     options: dict[str, Any] = {}
     stored: dict[str, Any] = {}
     for option in table:
-        usual = preset.get(option.name, option.default)
+        default = option.default(options) if callable(option.default) else option.default
+        usual = preset.get(option.name, default)
         options[option.name] = value = option.check(rules.get(option.name, usual))
-        if option.always_stored or not value == usual == option.default:
+        if option.always_stored or not value == usual == default:
             stored[option.name] = value
     return Setup(name, options, stored)

@@ -26,14 +26,16 @@ from taran_rl.envs._taran.cards import (
     trumps_in,
     with_card,
 )
-from taran_rl.envs._taran.game import Taran, as_taran
+from taran_rl.envs._taran.game import Group, Taran, as_taran
+from taran_rl.envs._taran.layout import HAND_AT, attacked_at, held_at, plays_at, slice_sizes, strengths_at
 from taran_rl.envs._taran.narration import faces_of, faces_out, why_won
-from taran_rl.envs._taran.observation import HAND_AT, HELD_AT, STRENGTH_AT, attacked_at, observe, plays_at, slice_sizes
+from taran_rl.envs._taran.observation import observe
 from taran_rl.envs._taran.plays import action_strength, all_strengths, reserve_strength, strengths_of
 from taran_rl.envs._taran.reading import (
     list_unseen,
     read_attack,
     read_attacked,
+    read_defending,
     read_hand,
     read_kind,
     read_moves_made,
@@ -58,29 +60,29 @@ from taran_rl.envs._taran.rules import (
     trick_winner,
 )
 from taran_rl.envs._taran.state import HAND, LOT, MAX_CARDS, PLAY, STATE, Rules, State, stock_after
-from taran_rl.envs._taran.view import Card, Trick, View, action_for, read_observation, strength, view_of
+from taran_rl.envs._taran.view import Card, Trick, TrickPlays, View, action_for, read_observation, strength, view_of
 
 __all__ = [
     "ACTIONS",
     "EACH_ACTION",
     "HAND",
     "HAND_AT",
-    "HELD_AT",
     "LOT",
     "MAX_CARDS",
     "OFFERS",
     "PLAY",
     "SLOTS",
     "STATE",
-    "STRENGTH_AT",
     "STRIKE",
     "Card",
+    "Group",
     "Kinds",
     "Rules",
     "State",
     "Strength",
     "Taran",
     "Trick",
+    "TrickPlays",
     "View",
     "action_for",
     "action_strength",
@@ -96,6 +98,7 @@ __all__ = [
     "faces_of",
     "faces_out",
     "final_reward",
+    "held_at",
     "in_slot",
     "is_full",
     "is_trump",
@@ -119,6 +122,7 @@ __all__ = [
     "rank_of",
     "read_attack",
     "read_attacked",
+    "read_defending",
     "read_hand",
     "read_kind",
     "read_moves_made",
@@ -134,6 +138,7 @@ __all__ = [
     "slice_sizes",
     "stock_after",
     "strength",
+    "strengths_at",
     "strengths_of",
     "sum_of",
     "top_trump_of",

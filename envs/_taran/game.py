@@ -1,24 +1,25 @@
 """Taran as a `Game`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from taran_rl._common.errors import InputError, check_int, shown
-from taran_rl.envs._core import Deal, Game, Scene, Setup, Traits, check_deck
+from taran_rl.envs._core import Deal, Game, Option, Scene, Setup, Traits, check_deck
 from taran_rl.envs._taran.cards import ACTIONS, kinds_of, make_card
+from taran_rl.envs._taran.layout import BRIEF_SIZE, slice_sizes
 from taran_rl.envs._taran.narration import named_cards, narrate_taran, taran_scene
-from taran_rl.envs._taran.observation import BRIEF_SIZE, info_rows, observe_rows, slice_sizes
-from taran_rl.envs._taran.options import OPTIONS, rules_for
+from taran_rl.envs._taran.observation import group_info_rows, info_rows, observe_rows
+from taran_rl.envs._taran.options import GROUP_OPTIONS, OPTIONS, rules_for
 from taran_rl.envs._taran.rules import begin, deal_rows, first_unlawful, step_rows
-from taran_rl.envs._taran.state import LOT, STATE, stock_after
+from taran_rl.envs._taran.state import GROUP_STATE, LOT, STATE, stock_after
 
 
 class Taran(Game):
     family = "taran"
-    option_table = OPTIONS
-    info_keys = ("tricks", "opponent_tricks", "end")
+    option_table: ClassVar[tuple[Option, ...]] = OPTIONS
+    info_keys: ClassVar[tuple[str, ...]] = ("tricks", "opponent_tricks", "end")
     deal_keys = ("deck", "trump", "attacker", "lots")
     dtype = STATE
     brief_size = BRIEF_SIZE
@@ -26,7 +27,8 @@ class Taran(Game):
     def __init__(self, setup: Setup) -> None:
         self.rules = rules = rules_for(setup.options)
         self.plain_rules = tuple(rules)  # Numba takes microseconds to recognise a named tuple, at every call
-        super().__init__(setup, Traits(rules.seats, rules.sides, has_tricks=True), ACTIONS, slice_sizes(rules))
+        traits = Traits(rules.seats, rules.sides, plays_are_public=not rules.face_down, has_tricks=True)
+        super().__init__(setup, traits, ACTIONS, slice_sizes(rules))
 
     def deal(self, states: np.ndarray, rows: np.ndarray, advance: bool = True) -> None:
         deal_rows(states, rows, advance, self.plain_rules)
@@ -92,6 +94,22 @@ class Taran(Game):
 
     def narrate(self, history: Sequence[Any], names: Sequence[str]) -> list[str]:
         return narrate_taran(history, names, self.rules)
+
+
+class Group(Taran):
+    """Taran for three to six, by the same kernels on a wider record."""
+
+    family = "group"
+    option_table = GROUP_OPTIONS
+    info_keys = ("tricks", "side_tricks", "opponent_tricks", "end")
+    dtype = GROUP_STATE
+
+    def _infos_into(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.ndarray) -> None:
+        group_info_rows(states, rows, seats, self.plain_rules, infos)
+
+    def tricks(self, states: np.ndarray) -> np.ndarray:
+        by_seat = states["tricks"][:, : self.rules.seats]
+        return by_seat.reshape(len(states), -1, self.rules.sides).sum(axis=1, dtype=np.uint8)
 
 
 def as_taran(game: Game, tool: str) -> Taran:

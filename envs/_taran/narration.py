@@ -4,10 +4,12 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from taran_rl.envs._core import Face, Row, Scene, result_line, seat_name, spelt_faces, suit_sign
 from taran_rl.envs._taran.cards import CardCode, Hand, parts_of
 from taran_rl.envs._taran.rules import laid_strength, trick_winner
-from taran_rl.envs._taran.state import FORFEIT, HAND, Rules, stock_after
+from taran_rl.envs._taran.state import FORFEIT, HAND, PLAY, Rules, stock_after
 
 
 def named_cards(state: Any, cards: Iterable[CardCode], rules: Rules) -> list[tuple[int, int]]:
@@ -32,33 +34,64 @@ def faces_out(state: Any, rules: Rules) -> list[Face]:
 
 
 def taran_scene(state: Any, seat: int, reveal: bool, rules: Rules) -> Scene:
-    done, defending = divmod(int(state["moves"]), 2)
+    done, laid = divmod(int(state["moves"]), rules.seats)
     names = [seat_name(each) for each in range(rules.seats)]
-    mover = int(state["player"])
-    status = f"{names[mover]} to {'defend' if defending else 'attack'}"
+    status = f"{names[state['player']]} to {'defend' if laid else 'attack'}"
     if state["end"]:
-        status = result_line(state["rewards"], names) + (" by forfeit" if state["end"] == FORFEIT else "")
-    tricks = ", ".join(f"{name} {taken}" for name, taken in zip(names, state["tricks"], strict=False))
-    lines = [
-        f"Taran | trump {suit_sign(int(state['trump']))} (marked) | stock {stock_after(done, rules)} | {status}",
-        f"Tricks: {tricks}, of {rules.tricks}",
-    ]
+        status = result_line(state["rewards"][: rules.seats], names) + (
+            " by forfeit" if state["end"] == FORFEIT else ""
+        )
+    title = "Blind Taran" if rules.face_down else "Taran"
+    heading = f"{title} | trump {suit_sign(int(state['trump']))} (marked) | stock {stock_after(done, rules)}"
+    last = ""
+    if done:
+        last = (
+            f"last: {names[state['attackers'][done - 1]]} attacked, {names[trick_winner(state, done - 1, rules)]} won"
+        )
+    cards_out = Row("cards out", faces_out(state, rules), small=True, room=rules.ranks * rules.suits)
+    if rules.seats > 2:
+        sides = "even seats against odd" if rules.sides == 2 else "each plays alone"
+        lines = [f"{heading} | {rules.tricks} tricks | {sides}", status, last]
+        return Scene(lines, [*_rows_for_a_group(state, seat, reveal, rules), cards_out])
+    tricks = f"Tricks: {names[0]} {state['tricks'][0]}, {names[1]} {state['tricks'][1]}, of {rules.tricks}"
+    lines = [f"{heading} | {status}", f"{tricks} | {last}" if last else tricks]
+    return Scene(lines, [*_rows_for_two(state, seat, reveal, rules), cards_out])
+
+
+def _rows_for_two(state: Any, seat: int, reveal: bool, rules: Rules) -> list[Row]:
+    done, laid = divmod(int(state["moves"]), 2)
+    attacker = 1 - int(state["player"])
+    attack = faces_of(state, state["plays"][attacker, done], rules) if laid else []
     last_attack = last_defence = []
     if done:
-        attacker = int(state["attackers"][done - 1])
-        last_attack = faces_of(state, state["plays"][attacker, done - 1], rules)
-        last_defence = faces_of(state, state["plays"][1 - attacker, done - 1], rules)
-        lines[1] += f" | last: {names[attacker]} attacked, {names[trick_winner(state, done - 1, rules)]} won"
-    other_hand = faces_of(state, state["hands"][1 - seat], rules)
-    rows = [
-        Row(f"{names[1 - seat]}'s hand", other_hand if reveal else [None] * len(other_hand)),
-        Row("attack", faces_of(state, state["plays"][1 - mover, done], rules) if defending else []),
-        Row(f"{names[seat]}'s hand", faces_of(state, state["hands"][seat], rules)),
+        last_attacker = int(state["attackers"][done - 1])
+        last_attack = faces_of(state, state["plays"][last_attacker, done - 1], rules)
+        last_defence = faces_of(state, state["plays"][1 - last_attacker, done - 1], rules)
+    return [
+        Row(f"{seat_name(1 - seat)}'s hand", _turned(faces_of(state, state["hands"][1 - seat], rules), reveal)),
+        Row("attack", _turned(attack, reveal or seat == attacker or not rules.face_down)),
+        Row(f"{seat_name(seat)}'s hand", faces_of(state, state["hands"][seat], rules)),
         Row("last attack", last_attack, small=True),
         Row("last defence", last_defence, small=True),
-        Row("cards out", faces_out(state, rules), small=True, room=rules.ranks * rules.suits),
     ]
-    return Scene(lines, rows)
+
+
+def _rows_for_a_group(state: Any, seat: int, reveal: bool, rules: Rules) -> list[Row]:
+    """Each other seat's hand and play, then the observer's, then the last trick in the order laid."""
+    done, laid = divmod(int(state["moves"]), rules.seats)
+    rows = []
+    for each in [*range(seat + 1, rules.seats), *range(seat + 1)]:
+        hand = _turned(faces_of(state, state["hands"][each], rules), reveal or each == seat)
+        play = faces_of(state, state["plays"][each, done], rules) if laid else []
+        rows.append(Row(f"{seat_name(each)}, {state['tricks'][each]} won", hand, small=each != seat))
+        rows.append(Row("  has laid", play, small=True))
+    order = (np.arange(rules.seats) + state["attackers"][done - 1]) % rules.seats if done else ()
+    last = [face for each in order for face in faces_of(state, state["plays"][each, done - 1], rules)]
+    return [*rows, Row("last trick", last, small=True, room=PLAY * rules.seats)]
+
+
+def _turned(faces: list[Face], face_up: bool) -> Sequence[Face | None]:
+    return faces if face_up else [None] * len(faces)
 
 
 def narrate_taran(history: Sequence[Any], names: Sequence[str], rules: Rules) -> list[str]:
@@ -69,13 +102,15 @@ def narrate_taran(history: Sequence[Any], names: Sequence[str], rules: Rules) ->
         trick, turn = divmod(int(before["moves"]), rules.seats)
         hand = spelt_faces(faces_of(before, before["hands"][seat], rules))
         play = spelt_faces(faces_of(after, after["plays"][seat, trick], rules))
+        unseen = ", face down" * (rules.face_down and turn == 0)
         if turn == 0:
             lines.append(f"Trick {trick + 1}")
-        lines.append(f"  {names[seat]} holds {hand} and {'defends' if turn else 'attacks'} with {play}")
+        lines.append(f"  {names[seat]} holds {hand} and {'defends' if turn else 'attacks'} with {play}{unseen}")
         if turn == rules.seats - 1:
             lines.append(f"  {names[trick_winner(after, trick, rules)]} takes it: {why_won(after, trick, rules)}")
-    tricks = "–".join(map(str, sorted(last["tricks"].tolist(), reverse=True)))
-    return [*lines, f"{result_line(last['rewards'], names)}: {tricks}."]
+    by_side = last["tricks"][: rules.seats].reshape(-1, rules.sides).sum(axis=0)
+    tricks = "–".join(map(str, sorted(by_side.tolist(), reverse=True)))
+    return [*lines, f"{result_line(last['rewards'][: rules.seats], names)}: {tricks}."]
 
 
 def why_won(state: Any, trick: int, rules: Rules) -> str:
@@ -89,5 +124,7 @@ def why_won(state: Any, trick: int, rules: Rules) -> str:
         return "the higher strike" if won_strike else f"{won_sum} beats {lost_sum}"
     if won_trump != lost_trump:
         return f"equal at {won_sum}, and trump {won_trump} beats {f'trump {lost_trump}' if lost_trump else 'no trump'}"
-    favoured = "defender" if rules.later_play_takes_ties else "attacker"
-    return f"equal at {won_sum} with no trump, and a tie goes to the {favoured}"
+    earlier, later = ("attacker", "defender") if rules.seats == 2 else ("earlier play", "later play")
+    return (
+        f"equal at {won_sum} with no trump, and a tie goes to the {later if rules.later_play_takes_ties else earlier}"
+    )

@@ -1,4 +1,4 @@
-"""Taran's observation, version 0. It is frozen: docs/observations.md describes each slice.
+"""Writes what a player sees, version 0, into the slices of `layout.py`. It is frozen.
 
 A card's value is its kind over `2 * ranks + 1`, which is (rank + ½ if trump) / (ranks + ½).
 Little here branches on the game, since the games of a batch are at different points.
@@ -27,59 +27,39 @@ from taran_rl.envs._taran.cards import (
     tally_of,
     trumps_in,
 )
+from taran_rl.envs._taran.layout import (
+    ATTACK_AT,
+    BRIEF_SIZE,
+    HAND_AT,
+    PAIRS_AT,
+    TRICKS_AT,
+    TURN_AT,
+    attacked_at,
+    held_at,
+    leader_at,
+    opponent_attacked_at,
+    plays_at,
+    strengths_at,
+    unseen_at,
+)
 from taran_rl.envs._taran.plays import strengths_of
-from taran_rl.envs._taran.rules import beats, current_trick, play_strength, plays_on_table
-from taran_rl.envs._taran.state import HAND, MAX_TRICKS, PLAY, Rules, State
+from taran_rl.envs._taran.rules import (
+    beats,
+    current_trick,
+    most_tricks_against,
+    play_strength,
+    plays_on_table,
+    seat_after,
+    side_tricks,
+    strongest_seat,
+)
+from taran_rl.envs._taran.state import HAND, MAX_TRICKS, PLAY, Rules, State, seats_in
 
-# Where the slices begin that have one length for every deck.
-HAND_AT = 0
-PAIRS_AT = HAND_AT + HAND
-ATTACK_AT = PAIRS_AT + HAND - 1
-TURN_AT = ATTACK_AT + PLAY
-TRICKS_AT = TURN_AT + 2
-STRENGTH_AT = TRICKS_AT + 2
-WINS_AT = STRENGTH_AT + ACTIONS
-HELD_AT = WINS_AT + ACTIONS
-BRIEF_SIZE = TURN_AT
 _HAND_SLOTS = (0, 1, 2, 3, 4, 5)
 _PLAY_SLOTS = (0, 1, 2)
 _LEFT_SLOTS, _RIGHT_SLOTS = _HAND_SLOTS[:-1], _HAND_SLOTS[1:]
 _AT_ONCE = 8  # ranks or tricks; it divides the length of `shown`, and is less than that of the history
 _FROM_ONE = tuple(range(1, _AT_ONCE + 1))
-
-
-def slice_sizes(rules: Rules) -> dict[str, int]:
-    return {
-        "hand": HAND,
-        "hand_pairs": HAND - 1,
-        "attack": PLAY,
-        "turn": 2,
-        "tricks": 2,
-        "play_strength": ACTIONS,
-        "play_wins": ACTIONS,
-        "held": rules.ranks,
-        "unseen": rules.ranks,
-        "unseen_trumps": rules.ranks,
-        "attacked": rules.tricks,
-        "own_plays": PLAY * rules.tricks,
-        "opponent_plays": PLAY * rules.tricks,
-    }
-
-
-@inlined
-def unseen_at(rules: Rules) -> int:
-    return HELD_AT + rules.ranks
-
-
-@inlined
-def attacked_at(rules: Rules) -> int:
-    return HELD_AT + 3 * rules.ranks
-
-
-@inlined
-def plays_at(side: int, rules: Rules) -> int:
-    """Side 0 is the observer."""
-    return attacked_at(rules) + rules.tricks * (1 + PLAY * side)
 
 
 @kernel
@@ -100,24 +80,40 @@ def observe_rows(
 @inlined
 def observe(game: State, seat: int, rules: Rules, out: np.ndarray, mask: np.ndarray) -> None:
     """An `out` of length BRIEF_SIZE gets only the slices that fit: the hand and the attack."""
-    seat &= 1
+    seats = seats_in(game, rules)
+    seat = as_int(np.uint8(seat))
     kinds = kinds_of(game.hands[seat], rules)
     to_move = (game.player == seat) & (game.end == 0)
     offer = offer_of(kinds) if to_move else NO_OFFER
     lanes.store(mask, 0, lanes.load(OFFERS[offer], 0, ACTIONS))
     _write_hand(kinds, rules, out)
-    defending = plays_on_table(game, rules) == 1
-    attack = defending * kinds_of(game.plays[~game.player & 1, defending * current_trick(game, rules)], rules)
+
+    laid = plays_on_table(game, rules)
+    defending = laid > 0
+    trick = defending * current_trick(game, rules)  # after the last trick there is no current one to read
+    leader = ~game.player & 1 if seats == 2 else strongest_seat(game, trick, laid, rules)
+    strongest = defending * kinds_of(game.plays[leader, trick], rules)
+    # Face down, only the attacker knows the attack until both plays are turned up.
+    face_down = strongest * rules.face_down * (seat != leader)
+    attack = strongest - face_down
     lanes.store(out, ATTACK_AT, _values(attack, _PLAY_SLOTS, rules))
     if len(out) == BRIEF_SIZE:
         return
+
     out[TURN_AT] = to_move & (not defending)
     out[TURN_AT + 1] = to_move & defending
-    for side in range(2):
-        out[TRICKS_AT + side] = np.float32(game.tricks[seat ^ side]) * np.float32(1 / rules.tricks)
+    for place in range(seats):
+        tricks = game.tricks[np.uint8(seat_after(seat, place, seats))]
+        out[TRICKS_AT + place] = np.float32(tricks) * np.float32(1 / rules.tricks)
     _write_plays(kinds, attack, to_move, rules, out)
-    _write_counts(game, kinds, rules, out)
-    _write_history(game, seat, rules, out)
+    _write_counts(game, kinds, face_down, rules, out)
+    begun = current_trick(game, rules) + (defending | (game.end == 0))
+    _write_history(game, seat, begun, rules, out)
+    if rules.face_down:  # take the hidden attack out of the history again
+        at = plays_at(1, rules) + PLAY * trick
+        lanes.store(out, at, lanes.load(out, at, PLAY) * (face_down == 0))
+    if seats > 2:
+        _write_group(game, seat, begun, leader, rules, out)
 
 
 @inlined
@@ -141,39 +137,61 @@ def _write_plays(kinds: Kinds, attack: Kinds, to_move: bool, rules: Rules, out: 
     point = 1 / ((PLAY * rules.ranks + 1) << SUM_SHIFT)
     plain = strengths * (0.75 * point)
     strikes = (strengths - STRIKE) * (0.25 * point) + 0.75
-    lanes.store(out, STRENGTH_AT, lanes.where(strengths < STRIKE, plain, strikes))
+    lanes.store(out, strengths_at(rules), lanes.where(strengths < STRIKE, plain, strikes))
     to_beat = play_strength(attack) + 2 * STRIKE * (attack == 0)
-    lanes.store(out, WINS_AT, beats(strengths, to_beat, rules))
+    lanes.store(out, strengths_at(rules) + ACTIONS, beats(strengths, to_beat, rules))
 
 
 @inlined
-def _write_counts(game: State, kinds: Kinds, rules: Rules, out: np.ndarray) -> None:
+def _write_counts(game: State, kinds: Kinds, face_down: Kinds, rules: Rules, out: np.ndarray) -> None:
     """The highest ranks go first, since they spill into the slices that follow. Write the history afterwards."""
     for low in range((rules.ranks - 1) // _AT_ONCE * _AT_ONCE, -1, -_AT_ONCE):
         ranks = lanes.of(_FROM_ONE) + low
-        own = ranks * 0  # the hand's tally, in the form of `shown`
-        for slot in range(HAND):
-            kind = in_slot(kinds, slot)
-            own = own + lanes.where(ranks == rank_of(kind), tally_of(kind), 0)
+        own = _tallies(kinds, HAND, ranks)
         seen = own + lanes.load(game.shown, low, _AT_ONCE)
-        lanes.store(out, HELD_AT + low, min(cards_in(own), PLAY) * (1 / PLAY))
+        if rules.face_down:
+            seen = seen - _tallies(face_down, PLAY, ranks)
+        lanes.store(out, held_at(rules) + low, min(cards_in(own), PLAY) * (1 / PLAY))
         lanes.store(out, unseen_at(rules) + low, (rules.suits - cards_in(seen)) * (1 / rules.suits))
         lanes.store(out, unseen_at(rules) + rules.ranks + low, 1 - trumps_in(seen))
 
 
 @inlined
-def _write_history(game: State, seat: int, rules: Rules, out: np.ndarray) -> None:
-    begun = current_trick(game, rules) + (plays_on_table(game, rules) | (game.end == 0))
+def _tallies(kinds: Kinds, count: int, ranks: Any) -> Any:
+    """Of `count` cards, for the lanes of some ranks."""
+    tallies = ranks * 0
+    for slot in range(count):
+        kind = in_slot(kinds, slot)
+        tallies = tallies + lanes.where(ranks == rank_of(kind), tally_of(kind), 0)
+    return tallies
+
+
+@inlined
+def _write_history(game: State, seat: int, begun: int, rules: Rules, out: np.ndarray) -> None:
     for start in range(0, rules.tricks, _AT_ONCE):  # this spills into the plays, so they come second
         low = min(start, MAX_TRICKS - _AT_ONCE)
         attacked = (lanes.load(game.attackers, low, _AT_ONCE) == seat) & (lanes.of(_FROM_ONE) + low < begun + 1)
         lanes.store(out, attacked_at(rules) + low, attacked)
     for pair in range((rules.tricks + 1) >> 1):
         trick = np.uint64(min(2 * pair, rules.tricks - 2))  # an odd last trick pairs with the one before
-        for side in range(2):
-            plays = game.plays[seat ^ side]
+        for place in range(seats_in(game, rules)):
+            plays = game.plays[np.uint8(seat_after(seat, place, seats_in(game, rules)))]
             both = kinds_of(plays[trick] | as_int(plays[trick + np.uint64(1)]) << SLOT_BITS * PLAY, rules)
-            lanes.store(out, plays_at(side, rules) + PLAY * as_int(trick), _values(both, _HAND_SLOTS, rules))
+            lanes.store(out, plays_at(place, rules) + PLAY * as_int(trick), _values(both, _HAND_SLOTS, rules))
+
+
+@inlined
+def _write_group(game: State, seat: int, begun: int, leader: int, rules: Rules, out: np.ndarray) -> None:
+    laid = plays_on_table(game, rules)
+    out[leader_at(rules)] = (laid > 0) & (leader == seat)
+    for place in range(1, rules.seats):
+        other = seat_after(seat, place, rules.seats)
+        at = opponent_attacked_at(place, rules)
+        for trick in range(rules.tricks):
+            out[at + trick] = (game.attackers[trick] == other) & (trick < begun)
+        out[leader_at(rules) + place] = (laid > 0) & (leader == other)
+        has_laid = game.plays[other, current_trick(game, rules)] != 0
+        out[leader_at(rules) + rules.seats + place - 1] = (game.end == 0) & (not has_laid)
 
 
 @kernel
@@ -182,4 +200,18 @@ def info_rows(games: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.
         game = games[row]
         seat = seats[index]
         for column, value in enumerate((game.tricks[seat], game.tricks[1 - seat], game.end)):
+            infos[index, column] = value
+
+
+@kernel
+def group_info_rows(
+    games: np.ndarray, rows: np.ndarray, seats: np.ndarray, plain_rules: Any, infos: np.ndarray
+) -> None:
+    rules = Rules(*plain_rules)
+    for index, row in enumerate(rows):
+        game = games[row]
+        side = seats[index] % rules.sides
+        own = as_int(game.tricks[seats[index]])
+        against = most_tricks_against(game, side, rules)
+        for column, value in enumerate((own, side_tricks(game, side, rules), against, as_int(game.end))):
             infos[index, column] = value

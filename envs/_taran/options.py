@@ -1,45 +1,75 @@
-"""Taran's table of rule options, and the `Rules` that a choice of them makes."""
+"""The tables of Taran's rule options, and the `Rules` that a choice of them makes."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 from taran_rl._common.errors import InputError
 from taran_rl.envs._core import Option
-from taran_rl.envs._taran.state import ALTERNATE, HAND, LOT, MAX_CARDS, MIN_CARDS, WINNER, Rules
+from taran_rl.envs._taran.state import ALTERNATE, HAND, LOT, MAX_CARDS, MAX_SEATS, PLAY, WINNER, Rules
+
+_FINISH = Option(
+    "finish", "majority", {"majority": "at a majority", "deck": "at the last card"}, "Ends", always_stored=True
+)
+_NEXT_ATTACKER = Option(
+    "next_attacker",
+    "winner",
+    {"winner": "the trick's winner", "alternate": "each in turn", "lot": "drawn by lot"},
+    "Next attacker:",
+    always_stored=True,
+)
+_TIE = Option(
+    "tie", "attacker", {"attacker": "the attacker", "defender": "the defender"}, "Ties go to", always_stored=True
+)
+_RANKS = Option("ranks", 9, range(1, MAX_CARDS + 1), shapes_agents=True, always_stored=True)
+_SUITS = Option("suits", 4, range(1, MAX_CARDS + 1), shapes_agents=True, always_stored=True)
 
 OPTIONS = (
-    Option("finish", "majority", {"majority": "at a majority", "deck": "at the last card"}, "Ends", always_stored=True),
-    Option(
-        "next_attacker",
-        "winner",
-        {"winner": "the trick's winner", "alternate": "each in turn", "lot": "drawn by lot"},
-        "Next attacker:",
-        always_stored=True,
-    ),
-    Option(
-        "tie", "attacker", {"attacker": "the attacker", "defender": "the defender"}, "Ties go to", always_stored=True
-    ),
-    Option("ranks", 9, range(1, MAX_CARDS + 1), shapes_agents=True, always_stored=True),
-    Option("suits", 4, range(1, MAX_CARDS + 1), shapes_agents=True, always_stored=True),
+    _FINISH,
+    _NEXT_ATTACKER,
+    _TIE,
+    _RANKS,
+    _SUITS,
+    Option("face", "up", {"up": "face up", "down": "face down"}, shapes_agents=True),
+)
+GROUP_OPTIONS = (
+    Option("players", 3, range(3, MAX_SEATS + 1), shapes_agents=True, always_stored=True),
+    Option("partners", False, {False: "each alone", True: "with partners"}, shapes_agents=True, always_stored=True),
+    _FINISH,
+    _NEXT_ATTACKER,
+    _TIE,
+    _RANKS,
+    dataclasses.replace(_SUITS, default=lambda options: 2 * options["players"]),
 )
 
 
 def rules_for(options: Mapping[str, Any]) -> Rules:
+    seats = options.get("players", 2)
     ranks, suits = options["ranks"], options["suits"]
-    cards = ranks * suits
-    if cards % HAND or not MIN_CARDS <= cards <= MAX_CARDS:
-        raise InputError(
-            f"ranks={ranks} and suits={suits} make {cards} cards; "
-            f"the deck's size must be a multiple of {HAND}, from {MIN_CARDS} to {MAX_CARDS}"
-        )
+    if options.get("partners") and seats % 2:
+        raise InputError(f"partners need 4 or 6 players, not {seats}")
+    _require_deck_for(seats, ranks, suits)
     return Rules(
-        seats=2,
-        sides=2,
+        seats=seats,
+        sides=2 if options.get("partners") else seats,
         ranks=ranks,
         suits=suits,
         suit_bits=max(1, (suits - 1).bit_length()),
-        tricks=cards // HAND,
+        tricks=ranks * suits // (PLAY * seats),
         stops_early=int(options["finish"] == "majority"),
         next_attacker={"winner": WINNER, "alternate": ALTERNATE, "lot": LOT}[options["next_attacker"]],
         later_play_takes_ties=int(options["tie"] == "defender"),
+        face_down=int(options.get("face") == "down"),
     )
+
+
+def _require_deck_for(seats: int, ranks: int, suits: int) -> None:
+    """Everyone is dealt six, and the stock runs out after a whole trick."""
+    sizes = range(HAND * seats, MAX_CARDS + 1, PLAY * seats)
+    if ranks * suits not in sizes:
+        fitting = ", ".join(str(size // ranks) for size in sizes if size % ranks == 0)
+        raise InputError(
+            f"ranks={ranks} and suits={suits} make {ranks * suits} cards; for {seats} players the deck's size must be "
+            f"a multiple of {sizes.step}, from {sizes[0]} to {sizes[-1]}"
+            + (f"; with these ranks, choose suits from: {fitting}" if fitting else "")
+        )

@@ -9,7 +9,17 @@ import numpy as np
 
 from taran_rl._common.compiling import as_int, inlined, kernel, lanes
 from taran_rl.envs._taran.cards import SLOT_BITS, Kind, Kinds, Strength, make_kind
-from taran_rl.envs._taran.observation import ATTACK_AT, HAND_AT, TRICKS_AT, attacked_at, plays_at, unseen_at
+from taran_rl.envs._taran.layout import (
+    ATTACK_AT,
+    HAND_AT,
+    TRICKS_AT,
+    TURN_AT,
+    attacked_at,
+    leader_at,
+    opponent_attacked_at,
+    plays_at,
+    unseen_at,
+)
 from taran_rl.envs._taran.rules import play_strength
 from taran_rl.envs._taran.state import HAND, PLAY, Rules
 
@@ -50,9 +60,9 @@ def read_attack(observation: np.ndarray, rules: Rules) -> Strength:
 
 
 @inlined
-def read_play_strength(observation: np.ndarray, side: int, trick: int, rules: Rules) -> Strength:
-    """The strength of an earlier play. Side 0 is the observer."""
-    return _strength_at(observation, plays_at(side, rules) + PLAY * trick, rules)
+def read_play_strength(observation: np.ndarray, place: int, trick: int, rules: Rules) -> Strength:
+    """The strength of an earlier play. Place 0 is the observer."""
+    return _strength_at(observation, plays_at(place, rules) + PLAY * trick, rules)
 
 
 @inlined
@@ -61,13 +71,51 @@ def read_attacked(observation: np.ndarray, trick: int, rules: Rules) -> bool:
 
 
 @inlined
-def read_tricks(observation: np.ndarray, side: int, rules: Rules) -> int:
-    return _whole(observation[TRICKS_AT + side], rules.tricks)
+def read_tricks(observation: np.ndarray, place: int, rules: Rules) -> int:
+    return _whole(observation[TRICKS_AT + place], rules.tricks)
 
 
 @inlined
 def read_tricks_done(observation: np.ndarray, rules: Rules) -> int:
-    return min(read_tricks(observation, 0, rules) + read_tricks(observation, 1, rules), rules.tricks - 1)
+    done = 0
+    for place in range(rules.seats):
+        done += read_tricks(observation, place, rules)
+    return min(done, rules.tricks - 1)
+
+
+@inlined
+def read_side_tricks(observation: np.ndarray, side: int, rules: Rules) -> int:
+    """Side 0 is the observer's."""
+    total = 0
+    for place in range(side, rules.seats, rules.sides):
+        total += read_tricks(observation, place, rules)
+    return total
+
+
+@inlined
+def read_defending(observation: np.ndarray) -> bool:
+    """Whether the observer is to move, and is not the attacker."""
+    return observation[TURN_AT + 1] > 0.5
+
+
+@inlined
+def read_attacker(observation: np.ndarray, trick: int, rules: Rules) -> int:
+    """The place of a trick's attacker."""
+    if read_attacked(observation, trick, rules):
+        return 0
+    for place in range(2, rules.seats):
+        if observation[opponent_attacked_at(place, rules) + trick] > 0.5:
+            return place
+    return 1
+
+
+@inlined
+def read_leader(observation: np.ndarray, rules: Rules) -> int:
+    """In a group, the place of the strongest play on the table; 0 if there is none."""
+    for place in range(1, rules.seats):
+        if observation[leader_at(rules) + place] > 0.5:
+            return place
+    return 0
 
 
 @inlined
@@ -100,9 +148,9 @@ def read_opponent_hand(observation: np.ndarray, rules: Rules) -> Kinds:
 
 
 @inlined
-def read_play(observation: np.ndarray, side: int, trick: int, rules: Rules) -> Kinds:
-    """What a side laid in a trick. Side 0 is the observer."""
-    at = plays_at(side, rules) + PLAY * trick
+def read_play(observation: np.ndarray, place: int, trick: int, rules: Rules) -> Kinds:
+    """What was laid from a place in a trick. Place 0 is the observer."""
+    at = plays_at(place, rules) + PLAY * trick
     play = 0
     for slot in range(PLAY):
         play |= max(read_kind(observation, at + slot, rules), make_kind(1, 0)) << SLOT_BITS * slot
@@ -111,4 +159,7 @@ def read_play(observation: np.ndarray, side: int, trick: int, rules: Rules) -> K
 
 @kernel
 def read_moves_made(observation: np.ndarray, rules: Rules) -> int:
-    return 2 * read_tricks_done(observation, rules) + (read_attack(observation, rules) > 0)
+    """Those that the player to move has seen, and so without an attack that lies face down."""
+    done = read_tricks_done(observation, rules)
+    laid = rules.seats - read_attacker(observation, done, rules) if read_attack(observation, rules) else 0
+    return rules.seats * done + min(laid, rules.seats - 1)

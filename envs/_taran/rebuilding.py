@@ -4,14 +4,14 @@ import numpy as np
 
 from taran_rl._common.compiling import helper, inlined
 from taran_rl.envs._taran.cards import Kinds, cards_of
-from taran_rl.envs._taran.reading import read_attacked, read_play
+from taran_rl.envs._taran.reading import read_attacker, read_play
 from taran_rl.envs._taran.rules import begin, move
-from taran_rl.envs._taran.state import STATE, Rules, State
+from taran_rl.envs._taran.state import GROUP_STATE, STATE, Rules, State
 
 
-def pair_of_games() -> tuple[np.ndarray, np.ndarray]:
+def pair_of_games(seats: int = 2) -> tuple[np.ndarray, np.ndarray]:
     """Two blank games, and the same as words, for `branch`."""
-    games = np.zeros(2, STATE)
+    games = np.zeros(2, STATE if seats == 2 else GROUP_STATE)
     return games, games.view(np.uint64).reshape(2, -1)
 
 
@@ -26,7 +26,7 @@ def branch(games: np.ndarray, raw: np.ndarray) -> State:
 
 @helper
 def lay(game: State, play: Kinds, rules: Rules) -> None:
-    """Have the player to move lay three kinds. Both hands are nonsense afterwards, until they are set."""
+    """Have the player to move lay three kinds. The hands are nonsense afterwards, until they are set."""
     game.hands[game.player] = cards_of(play, rules)
     move(game, 0, rules)
 
@@ -35,7 +35,7 @@ def lay(game: State, play: Kinds, rules: Rules) -> None:
 def replay_observed(observation: np.ndarray, moves: int, rules: Rules, game: State) -> None:
     """Bring `game` to where the observer, in seat 0, stood after the first `moves`. Hands are not set."""
     for trick in range(rules.tricks):
-        game.attackers[trick] = not read_attacked(observation, trick, rules)
+        game.attackers[trick] = read_attacker(observation, trick, rules)
     begin(game, rules)
     for made in range(moves):
-        lay(game, read_play(observation, game.player, made // 2, rules), rules)
+        lay(game, read_play(observation, game.player, made // rules.seats, rules), rules)

@@ -151,17 +151,22 @@ def laid_strength(game: State, seat: int, trick: int, rules: Rules) -> Strength:
     return play_strength(kinds_of(game.plays[np.uint8(seat), trick], rules))
 
 
-@kernel
-def trick_winner(game: State, trick: int, rules: Rules) -> int:
-    """The seat of the strongest play."""
+@inlined
+def strongest_seat(game: State, trick: int, plays: int, rules: Rules) -> int:
+    """Who laid the strongest of a trick's first `plays`."""
     winner = attacker = as_int(game.attackers[trick])
     best = laid_strength(game, attacker, trick, rules)
-    for turn in range(1, seats_in(game, rules)):
+    for turn in range(1, plays):
         seat = seat_after(attacker, turn, seats_in(game, rules))
         answer = laid_strength(game, seat, trick, rules)
         winner += (seat - winner) * beats(answer, best, rules)
         best = max(best, answer)
     return winner
+
+
+@kernel
+def trick_winner(game: State, trick: int, rules: Rules) -> int:
+    return strongest_seat(game, trick, seats_in(game, rules), rules)
 
 
 # After it
@@ -213,6 +218,15 @@ def side_tricks(game: State, side: int, rules: Rules) -> int:
     for partner in range(seats_in(game, rules) // sides_in(game, rules)):
         total += game.tricks[np.uint8(side + partner * sides_in(game, rules))]
     return total
+
+
+@inlined
+def most_tricks_against(game: State, side: int, rules: Rules) -> int:
+    """Those of the best other side."""
+    most = 0
+    for other in range(sides_in(game, rules)):
+        most = max(most, side_tricks(game, other, rules) * (other != side))
+    return most
 
 
 @inlined

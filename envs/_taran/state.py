@@ -8,7 +8,8 @@ from taran_rl._common.compiling import inlined
 from taran_rl.envs._core import state_fields
 
 HAND, PLAY = 6, 3  # cards
-MIN_CARDS, MAX_CARDS = 12, 120
+MAX_CARDS = 120
+MAX_SEATS = 6
 MAX_TRICKS = MAX_CARDS // (2 * PLAY)
 
 WINNER, ALTERNATE, LOT = range(3)  # values of `Rules.next_attacker`
@@ -27,6 +28,7 @@ class Rules(NamedTuple):
     stops_early: int  # once the tricks left cannot change the winner
     next_attacker: int
     later_play_takes_ties: int
+    face_down: int
 
 
 class State(Protocol):
@@ -42,7 +44,7 @@ class State(Protocol):
     hands: np.ndarray  # a `Hand` for each seat
     plays: np.ndarray  # a `Hand` of three for each seat and trick
     attackers: np.ndarray  # by trick; the tricks to come hold their lots
-    shown: np.ndarray  # a `Tally` of the cards that everyone has seen, for each rank from 1
+    shown: np.ndarray  # a `Tally` of the cards laid so far, for each rank from 1
     deck: np.ndarray  # as dealt, top first
 
 
@@ -61,6 +63,7 @@ def state_dtype(seats: int) -> np.dtype:
 
 
 STATE = state_dtype(2)
+GROUP_STATE = state_dtype(MAX_SEATS)
 
 
 @inlined

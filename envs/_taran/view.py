@@ -9,7 +9,7 @@ import numpy as np
 
 from taran_rl._common.errors import InputError, shown
 from taran_rl.envs._core import make_game
-from taran_rl.envs._taran.cards import SLOTS
+from taran_rl.envs._taran.cards import SLOTS, Kind
 from taran_rl.envs._taran.game import Taran, as_taran
 from taran_rl.envs._taran.rules import beats, strength_of_cards
 from taran_rl.envs._taran.state import HAND, MAX_CARDS, PLAY, Rules, stock_after
@@ -31,10 +31,20 @@ _EVERY_CARD = frozenset(_CARD_OF_KIND[2:])
 
 
 class Trick(NamedTuple):
+    """In a group, `theirs` is the strongest play of another side, and `won` is for the player's side."""
+
     mine: Cards
     theirs: Cards
     attacked: bool
     won: bool
+
+
+class TrickPlays(NamedTuple):
+    """All the plays of a trick. Seats are given by their place: 0 is the player, 1 the seat after it, and so on."""
+
+    attacker: int
+    plays: tuple[Cards, ...]  # by place; empty if not yet laid, or face down
+    leader: int | None  # whose play is the strongest so far
 
 
 @dataclass(frozen=True)
@@ -42,18 +52,22 @@ class View:
     """All that one player knows. Groups of cards are sorted, lowest first."""
 
     hand: Cards
-    attack: Cards  # empty until the attacker has played
-    tricks: int
-    opponent_tricks: int
+    attack: Cards  # the strongest play on the table; empty if there is none to see
+    tricks: int  # of the player's side
+    opponent_tricks: int  # of the best other side
     history: tuple[Trick, ...]
-    unseen: Cards  # the opponent's hand and the stock, together
+    unseen: Cards  # the other hands and the stock, together
     stock: int
     _rules: Rules = field(repr=False)
+    defending: bool = False  # whether the player is to move, and is not the attacker
+    plays_by_trick: tuple[TrickPlays, ...] = ()  # each finished trick, and the one under way
 
     @property
     def out(self) -> Cards:
         """The cards of the finished tricks."""
-        return tuple(sorted(card for trick in self.history for card in trick.mine + trick.theirs))
+        return tuple(
+            sorted(card for trick in self.plays_by_trick[: len(self.history)] for play in trick.plays for card in play)
+        )
 
     @property
     def plays(self) -> list[Cards]:
@@ -66,11 +80,12 @@ class View:
         return tuple(card for slot, card in enumerate(self.hand) if slot not in slots)
 
     def wins(self, play: Iterable[Card]) -> bool:
-        """Whether `play` takes the trick from the attack on the table. False if there is none."""
+        """Whether `play` beats the attack on the table. False if there is none to see."""
         return bool(self.attack) and bool(beats(strength(play), strength(self.attack), self._rules))
 
     def __str__(self) -> str:
-        turn = f"against {_spelt(self.attack)}" if self.attack else "no attack yet"
+        unseen_attack = "against an attack face down" if self.defending else "no attack yet"
+        turn = f"against {_spelt(self.attack)}" if self.attack else unseen_attack
         return f"hand {_spelt(self.hand)}, {turn}, tricks {self.tricks}-{self.opponent_tricks}, stock {self.stock}"
 
 
@@ -110,29 +125,64 @@ def view_of(game: Taran, observation: np.ndarray) -> View:
     rules = game.rules
 
     def whole(name: str, scale: int) -> list[int]:
-        return [min(max(round(value * scale), 0), scale) for value in observation[game.slices[name]].tolist()]
+        values = observation[game.slices[name]].tolist() if name in game.slices else []
+        return [min(max(round(value * scale), 0), scale) for value in values]
 
-    def cards(name: str) -> Cards:
-        return tuple(_CARD_OF_KIND[kind] for kind in whole(name, 2 * rules.ranks + 1) if kind)
+    def kinds(name: str) -> list[Kind]:
+        return whole(name, 2 * rules.ranks + 1)
 
-    tricks, opponent_tricks = whole("tricks", rules.tricks)
-    own, other = cards("own_plays"), cards("opponent_plays")
-    history = []
-    for trick, attacked in enumerate(whole("attacked", 1)[: tricks + opponent_tricks]):
-        mine = own[PLAY * trick : PLAY * (trick + 1)]
-        theirs = other[PLAY * trick : PLAY * (trick + 1)]
-        if len(mine) != PLAY or len(theirs) != PLAY:
-            raise InputError(f"this observation counts a trick {trick + 1}, and lacks its plays")
-        attack, defence = (mine, theirs) if attacked else (theirs, mine)
-        beaten = beats(strength(defence), strength(attack), rules)
-        history.append(Trick(mine, theirs, bool(attacked), beaten != bool(attacked)))
-    if sum(trick.won for trick in history) != tricks:
+    by_place = whole("tricks", rules.tricks)
+    attacked = whole("attacked", 1) + whole("opponent_attacked", 1)
+    laid = kinds("own_plays") + kinds("opponent_plays")
+    done = sum(by_place)
+    signs_of_a_trick = whole("turn", 1) + attacked[done :: rules.tricks] + laid[PLAY * done :: PLAY * rules.tricks]
+    under_way = done < rules.tricks and any(signs_of_a_trick)
+    plays_by_trick = tuple(
+        _trick_plays(trick, attacked, laid, rules) for trick in range(min(done + under_way, rules.tricks))
+    )
+    if not all(len(play) == PLAY for trick in plays_by_trick[:done] for play in trick.plays):
+        raise InputError("this observation counts a trick, and lacks its plays")
+    if [sum(trick.leader == place for trick in plays_by_trick[:done]) for place in range(rules.seats)] != by_place:
         raise InputError(f"this observation's tricks do not follow from its plays under {game}; give its rules")
     unseen: list[Card] = []
     for rank, count, trumps in zip(itertools.count(1), whole("unseen", rules.suits), whole("unseen_trumps", 1)):
         unseen += [Card(rank)] * (count - trumps) + [Card(rank, True)] * trumps
-    stock = stock_after(len(history), rules)
-    return View(cards("hand"), cards("attack"), tricks, opponent_tricks, tuple(history), tuple(unseen), stock, rules)
+    tricks, *others = (sum(by_place[side :: rules.sides]) for side in range(rules.sides))
+    return View(
+        hand=_cards(kinds("hand")),
+        attack=_cards(kinds("attack")),
+        tricks=tricks,
+        opponent_tricks=max(others),
+        history=tuple(_summary(trick, rules.sides) for trick in plays_by_trick[:done]),
+        unseen=tuple(unseen),
+        stock=stock_after(done, rules),
+        _rules=rules,
+        defending=bool(whole("turn", 1)[1]),
+        plays_by_trick=plays_by_trick,
+    )
+
+
+def _trick_plays(trick: int, attacked: list[int], laid: list[Kind], rules: Rules) -> TrickPlays:
+    """`attacked` and `laid` run place by place, and then trick by trick. For two, `attacked` has the player's alone."""
+    flags = attacked[trick :: rules.tricks]
+    attacker = flags.index(1) if 1 in flags else 1
+    starts = (PLAY * (rules.tricks * place + trick) for place in range(rules.seats))
+    plays = tuple(_cards(laid[start : start + PLAY]) for start in starts)
+    leader = None
+    for place in (*range(attacker, rules.seats), *range(attacker)):
+        if plays[place] and (leader is None or beats(strength(plays[place]), strength(plays[leader]), rules)):
+            leader = place
+    return TrickPlays(attacker, plays, leader)
+
+
+def _summary(trick: TrickPlays, sides: int) -> Trick:
+    theirs = [play for place, play in enumerate(trick.plays) if place % sides]
+    strongest = max(theirs, key=strength) if len(theirs) > 1 else theirs[0]
+    return Trick(trick.plays[0], strongest, trick.attacker == 0, trick.leader is not None and trick.leader % sides == 0)
+
+
+def _cards(kinds: Iterable[Kind]) -> Cards:
+    return tuple(_CARD_OF_KIND[kind] for kind in kinds if kind)
 
 
 def _three_cards(play: Any) -> list[Card]:

@@ -17,6 +17,7 @@ from taran_rl.envs import make_batch
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
 IDS = {"taran": "taran_rl/taran-v0", "mini": "taran_rl/taran_mini-v0", "war": "taran_rl/war-v0"}
+ALL_IDS = IDS | {name: f"taran_rl/taran_{name}-v0" for name in ("blind", "blind_mini", "group")}
 AGENTS = ("player_0", "player_1")
 DECKS = [(r, s) for r in range(1, 121) for s in range(1, 121) if r * s % 6 == 0 and 12 <= r * s <= 120]
 OPTIONS = [
@@ -33,7 +34,7 @@ seeds = st.integers(0, 2**32)
 
 
 def aec(game="taran", **options):
-    return pettingzoo.make("aec", IDS[game], **options)
+    return pettingzoo.make("aec", ALL_IDS[game], **options)
 
 
 def random_deal(seed, ranks=9, suits=4, next_attacker="winner", **_):

@@ -1,6 +1,5 @@
 """The files of a run."""
 
-import dataclasses
 import hashlib
 import json
 import warnings
@@ -67,7 +66,7 @@ def save_state(folder: Path, learner: "Learner", curve: list[Point]) -> None:
 
 
 def publish(folder: Path, learner: "Learner", curve: list[Point]) -> None:
-    save_checkpoint(folder, learner.game, dataclasses.asdict(learner.config.make_network()), learner.average)
+    save_checkpoint(folder, learner.game, learner.config.make_network().describe(), learner.average)
     write_curve(folder, curve)
 
 

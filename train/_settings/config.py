@@ -68,6 +68,7 @@ class TrainConfig:
     network: str = "auto"
     layers: tuple[int, ...] = (64, 64)
     play_width: int = 32
+    exact_endings: bool = False
 
     n_envs: int = 1024
     n_steps: int = 16
@@ -104,7 +105,9 @@ class TrainConfig:
             raise game.refusal("the plays network", 'it has no plays to score; use network = "mlp"')
         opponent = {name: _USUAL_MIX[name] for name in baselines_for(game)} if self.opponent is None else self.opponent
         judges = baselines_for(game) if self.eval_opponents is None else self.eval_opponents
-        Network(kind, self.layers, self.play_width)
+        Network(kind, self.layers, self.play_width, self.exact_endings)
+        if self.exact_endings and (kind != "plays" or game.traits.plays_are_public):
+            raise InputError('exact_endings is for the network "plays" in the blind games')
         if not isinstance(self.device, str):
             raise InputError(f'device must be a name such as "cpu", "cuda" or "auto", not {shown(self.device)}')
         if not isinstance(judges, list | tuple):
@@ -141,7 +144,7 @@ class TrainConfig:
         return make_game(self.game, self.rules)
 
     def make_network(self) -> Network:
-        return Network(self.network, self.layers, self.play_width)
+        return Network(self.network, self.layers, self.play_width, self.exact_endings)
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON has it, with lists for tuples."""

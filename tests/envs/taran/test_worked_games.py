@@ -20,3 +20,20 @@ def test_taran_replays_move_for_move(game):
     assert all(env.terminations.values())
     assert [env.infos[agent]["tricks"] for agent in AGENTS] == game["tricks"]
     assert [env.rewards[agent] for agent in AGENTS] == [game["reward"], -game["reward"]]
+
+
+@pytest.mark.parametrize("game", worked("group.jsonl"))
+def test_a_group_replays_move_for_move(game):
+    env = aec("group", **game["rules"])
+    env.reset(options=game)
+    for move in game["moves"]:
+        agent = f"player_{move['player']}"
+        assert (env.agent_selection, env.terminations[agent]) == (agent, False)
+        assert np.flatnonzero(env.observe(agent)["action_mask"]).tolist() == move["legal"]
+        env.step(move["action"])
+        plays_by_trick = read_observation(env.observe(agent), "group", **game["rules"]).plays_by_trick
+        mine = [trick.plays[0] for trick in plays_by_trick if trick.plays[0]][-1]
+        assert list(mine) == [(rank, suit == game["trump"]) for rank, suit in move["cards"]]
+    assert all(env.terminations.values())
+    assert [info["tricks"] for info in env.infos.values()] == game["tricks"]
+    assert list(env.rewards.values()) == pytest.approx(game["rewards"], abs=1e-12)

@@ -1,0 +1,74 @@
+"""Where each slice of an observation lies. It is frozen: docs/observations.md describes each.
+
+Seats are given by their *place*: 0 is the observer, 1 the seat after it, and so on.
+"""
+
+from taran_rl._common.compiling import inlined
+from taran_rl.envs._taran.cards import ACTIONS
+from taran_rl.envs._taran.state import HAND, PLAY, Rules
+
+HAND_AT = 0
+PAIRS_AT = HAND_AT + HAND
+ATTACK_AT = PAIRS_AT + HAND - 1
+TURN_AT = ATTACK_AT + PLAY
+TRICKS_AT = TURN_AT + 2
+BRIEF_SIZE = TURN_AT
+
+
+def slice_sizes(rules: Rules) -> dict[str, int]:
+    others = rules.seats - 1
+    sizes = {
+        "hand": HAND,
+        "hand_pairs": HAND - 1,
+        "attack": PLAY,
+        "turn": 2,
+        "tricks": rules.seats,
+        "play_strength": ACTIONS,
+        "play_wins": ACTIONS,
+        "held": rules.ranks,
+        "unseen": rules.ranks,
+        "unseen_trumps": rules.ranks,
+        "attacked": rules.tricks,
+        "own_plays": PLAY * rules.tricks,
+        "opponent_plays": PLAY * rules.tricks * others,
+    }
+    if others > 1:
+        sizes |= {"opponent_attacked": rules.tricks * others, "leader": rules.seats, "to_lay": others}
+    return sizes
+
+
+@inlined
+def strengths_at(rules: Rules) -> int:
+    return TRICKS_AT + rules.seats
+
+
+@inlined
+def held_at(rules: Rules) -> int:
+    return strengths_at(rules) + 2 * ACTIONS
+
+
+@inlined
+def unseen_at(rules: Rules) -> int:
+    return held_at(rules) + rules.ranks
+
+
+@inlined
+def attacked_at(rules: Rules) -> int:
+    return held_at(rules) + 3 * rules.ranks
+
+
+@inlined
+def plays_at(place: int, rules: Rules) -> int:
+    return attacked_at(rules) + rules.tricks * (1 + PLAY * place)
+
+
+@inlined
+def opponent_attacked_at(place: int, rules: Rules) -> int:
+    """In a group."""
+    return plays_at(rules.seats, rules) + rules.tricks * (place - 1)
+
+
+@inlined
+def leader_at(rules: Rules) -> int:
+    """In a group. `to_lay` follows it."""
+    return opponent_attacked_at(rules.seats, rules)
