@@ -2,12 +2,26 @@
 
 All of it is worked out from the observation. Stored weights depend on it, so it is frozen; other
 features need a new kind of network.
+
+Columns that mean nothing in a game are put to other uses there. Face down, no play is known to win,
+and in a group no ending can be solved.
 """
 
 import numpy as np
 
-from taran_rl._common.compiling import allocating, helper, inlined
-from taran_rl.agents._scripted import ending_values, last_trick, set_odds, strike_chance
+from taran_rl._common.compiling import allocating, helper, inlined, kernel
+from taran_rl.agents._scripted import (
+    EndingSpace,
+    ending_space,
+    ending_values,
+    in_ending,
+    last_trick,
+    payoff_for,
+    set_odds,
+    solve_observed_ending,
+    still_to_lay,
+    strike_chance,
+)
 from taran_rl.envs import _taran as taran
 from taran_rl.envs._taran import ACTIONS, OFFERS, PLAY, SLOTS, STRIKE, Kinds, Rules, Strength
 
@@ -16,11 +30,15 @@ PLAY_FEATURES = 16
 _STRIKE_CHANCE, _WINS, _ENDING, _MARGIN, _SUM, _IS_STRIKE, _TOP_TRUMP = range(7)
 _KEPT_LOW, _KEPT_MIDDLE, _KEPT_HIGH, _KEEPS_STRIKE, _KEEPS_PAIR, _KEPT_PAIR_RANK = range(7, 13)
 _KEPT_TOP_TRUMP, _KEPT_TRUMPS, _IS_DEFENCE = range(13, PLAY_FEATURES)
+EQUILIBRIUM_SHARE = _WINS  # face down, in the ending
+_HOLDS = _ENDING  # in a group: whether the player's side then has the strongest play so far
 
 # The columns that describe a position. The observation follows, without its slices for each play.
-_UNSEEN_MEAN, _UNSEEN_SPREAD, _UNSEEN_STRIKES, _LEAD, _LEAD_A_TRICK, _IN_ENDING, _ATTACK_SUM, _ATTACK_STRIKES = range(8)
+_UNSEEN_MEAN, _UNSEEN_SPREAD, _UNSEEN_STRIKES, _LEAD, _LEAD_A_TRICK, IN_ENDING, _ATTACK_SUM, _ATTACK_STRIKES = range(8)
 _RECENT_AT, _RECENT_TRICKS, _A_RECENT_TRICK = 8, 2, 6
 _ATTACKED, _WON, _THEIR_SUM, _THEY_STRUCK, _THEIR_LOW, _THEIR_HIGH = range(_A_RECENT_TRICK)
+# In a group, the table takes the place of the recent tricks.
+_PARTNER_LEADS, _RIVALS_TO_LAY, _PARTNERS_TO_LAY, _IS_LAST, _LEADERS_LEAD, _TRICKS_LEFT, _NO_STOCK = range(8, 15)
 _BEST_AT = _RECENT_AT + _RECENT_TRICKS * _A_RECENT_TRICK
 _BEST_OF = (_STRIKE_CHANCE, _WINS, _ENDING, _MARGIN, _SUM, _IS_STRIKE)
 _SUMMARY = _BEST_AT + len(_BEST_OF)
@@ -31,36 +49,48 @@ def position_size(observation_size: int) -> int:
     return _SUMMARY + observation_size - _PER_PLAY_SLICES
 
 
-@allocating
 def describe(observations: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Positions [N, P]; the distinct plays of all rows [M, PLAY_FEATURES]; and `20 * row + action` for each."""
-    count, size = observations.shape
-    positions = np.zeros((count, _SUMMARY + size - _PER_PLAY_SLICES), np.float32)
-    plays = np.empty((count * ACTIONS, PLAY_FEATURES), np.float32)
-    places = np.empty(count * ACTIONS, np.int64)
+    positions = np.zeros((len(observations), position_size(observations.shape[1])), np.float32)
+    plays = np.empty((len(observations) * ACTIONS, PLAY_FEATURES), np.float32)
+    places = np.empty(len(plays), np.int64)
+    used = _describe_rows(observations, rules, positions, plays, places)
+    plays, places = plays[:used], places[:used]
+    if rules.face_down:
+        _describe_face_down(observations, rules, ending_space(), plays, places)
+    if rules.seats > 2:
+        _describe_group(observations, rules, positions, plays, places)
+    _describe_best(plays, places, positions)
+    return positions, plays, places
+
+
+@allocating
+def _describe_rows(
+    observations: np.ndarray, rules: Rules, positions: np.ndarray, plays: np.ndarray, places: np.ndarray
+) -> int:
+    """What every game has. Returns the number of plays."""
     odds = np.zeros((rules.ranks + 1, 2))
     scratch, endings = np.zeros(ACTIONS, np.int32), np.zeros(ACTIONS)
     used = 0
-    for row in range(count):
+    for row in range(len(observations)):
         observation = observations[row]
-        position = positions[row]
         hand = taran.read_hand(observation, rules)
         attack = taran.read_attack(observation, rules)
-        likely_best = _describe_unseen(observation, rules, odds, position)
-        _describe_course(observation, attack, rules, position)
-        stock_is_empty = _solve_ending(observation, hand, attack, rules, scratch, endings)
+        likely_best = _describe_unseen(observation, rules, odds, positions[row])
+        _describe_course(observation, attack, rules, positions[row])
+        is_solved = in_ending(observation, rules)
+        if is_solved:
+            _solve_ending(observation, hand, attack, rules, scratch, endings)
         offer = taran.offer_of(hand)
-        first = used
         for action in range(ACTIONS):
             if OFFERS[offer, action]:
                 _describe_play(hand, action, attack, likely_best, odds, rules, plays[used])
-                if stock_is_empty:
+                if is_solved:
                     plays[used, _STRIKE_CHANCE] = 0
                     plays[used, _ENDING] = endings[action]
                 places[used] = ACTIONS * row + action
                 used += 1
-        _describe_best(plays[first:used], position)
-    return positions, plays[:used], places[:used]
+    return used
 
 
 @helper
@@ -94,10 +124,10 @@ def _describe_course(observation: np.ndarray, attack: Strength, rules: Rules, ou
     lead = taran.read_tricks(observation, 0, rules) - taran.read_tricks(observation, 1, rules)
     out[_LEAD] = lead / 2
     out[_LEAD_A_TRICK] = lead / (rules.tricks - done)
-    out[_IN_ENDING] = rules.tricks - done <= 2
+    out[IN_ENDING] = in_ending(observation, rules)
     out[_ATTACK_SUM] = _centred_sum(attack, rules) if attack else 0
     out[_ATTACK_STRIKES] = attack >= STRIKE
-    for back in range(0 if out[_IN_ENDING] else min(done, _RECENT_TRICKS)):
+    for back in range(0 if out[IN_ENDING] or rules.seats > 2 else min(done, _RECENT_TRICKS)):
         trick = done - 1 - back
         at = _RECENT_AT + _A_RECENT_TRICK * back
         mine = taran.read_play_strength(observation, 0, trick, rules)
@@ -111,26 +141,76 @@ def _describe_course(observation: np.ndarray, attack: Strength, rules: Rules, ou
         out[at + _THEIR_HIGH] = 2 * observation[their_cards + PLAY - 1] - 1
     for index in range(taran.strengths_at(rules)):
         out[_SUMMARY + index] = observation[index]
-    for index in range(taran.held_at(rules), taran.attacked_at(rules) if out[_IN_ENDING] else len(observation)):
+    for index in range(taran.held_at(rules), taran.attacked_at(rules) if out[IN_ENDING] else len(observation)):
         out[_SUMMARY + index - _PER_PLAY_SLICES] = observation[index]
 
 
 @helper
 def _solve_ending(
     observation: np.ndarray, hand: Kinds, attack: Strength, rules: Rules, scratch: np.ndarray, values: np.ndarray
-) -> bool:
-    left = rules.tricks - taran.read_tricks_done(observation, rules)
-    if left > 2:
-        return False
+) -> None:
+    """As if face up."""
     lead = taran.read_tricks(observation, 0, rules) - taran.read_tricks(observation, 1, rules)
     other = taran.read_opponent_hand(observation, rules)
     if taran.is_full(hand):
-        ending_values(hand, other, attack, lead, rules, scratch, values)
-    elif attack:
-        values[0] = -last_trick(attack, taran.action_strength(hand, 0), -lead, rules)
+        if not rules.face_down:
+            ending_values(hand, other, attack, lead, rules, scratch, values)
+    elif attack or (rules.face_down and taran.read_defending(observation)):
+        values[0] = -last_trick(attack or taran.action_strength(other, 0), taran.action_strength(hand, 0), -lead, rules)
     else:
         values[0] = last_trick(taran.action_strength(hand, 0), taran.action_strength(other, 0), lead, rules)
-    return True
+
+
+@kernel
+def _describe_face_down(
+    observations: np.ndarray, rules: Rules, space: EndingSpace, plays: np.ndarray, places: np.ndarray
+) -> None:
+    """The role, and in the ending each play's share of an equilibrium and its value against that."""
+    role = 0
+    for index, place in enumerate(places):
+        observation, action = observations[place // ACTIONS], place % ACTIONS
+        plays[index, _IS_DEFENCE] = taran.read_defending(observation)
+        if in_ending(observation, rules) and taran.is_full(taran.read_hand(observation, rules)):
+            if action == 0:  # every hand's first play
+                role = solve_observed_ending(observation, rules, space)
+            value = 0.0
+            for reply in range(ACTIONS):
+                value += space.mixes[1 - role, reply] * payoff_for(role, action, reply, space)
+            plays[index, EQUILIBRIUM_SHARE] = space.mixes[role, action]
+            plays[index, _ENDING] = value
+
+
+@kernel
+def _describe_group(
+    observations: np.ndarray, rules: Rules, positions: np.ndarray, plays: np.ndarray, places: np.ndarray
+) -> None:
+    for row in range(len(observations)):
+        _describe_table(observations[row], rules, positions[row])
+    for index, place in enumerate(places):
+        position, play = positions[place // ACTIONS], plays[index]
+        play[_HOLDS] = play[_WINS] >= 0 or position[_PARTNER_LEADS] > 0
+        if position[_NO_STOCK]:
+            play[_STRIKE_CHANCE] = 2 * play[_KEEPS_STRIKE]
+
+
+@inlined
+def _describe_table(observation: np.ndarray, rules: Rules, out: np.ndarray) -> None:
+    done, laid = divmod(taran.read_moves_made(observation, rules), rules.seats)
+    leader = taran.read_leader(observation, rules)
+    rivals, partners = still_to_lay(laid, rules)
+    own = taran.read_side_tricks(observation, 0, rules)
+    best_other = 0
+    for side in range(1, rules.sides):
+        best_other = max(best_other, taran.read_side_tricks(observation, side, rules))
+    out[_LEAD] = (own - best_other) / 2
+    out[_LEAD_A_TRICK] = (own - best_other) / (rules.tricks - done)
+    out[_PARTNER_LEADS] = 2 * (laid > 0 and leader % rules.sides == 0)
+    out[_RIVALS_TO_LAY] = rivals - 1
+    out[_PARTNERS_TO_LAY] = partners
+    out[_IS_LAST] = 2 * (rivals == 0)
+    out[_LEADERS_LEAD] = (taran.read_side_tricks(observation, leader % rules.sides, rules) - best_other) * (laid > 0)
+    out[_TRICKS_LEFT] = (rules.tricks - done) / 2 - 2
+    out[_NO_STOCK] = rules.tricks - done <= 2
 
 
 @inlined
@@ -151,7 +231,7 @@ def _describe_play(
     out[_STRIKE_CHANCE] = 2 * strike_chance(low, middle, high, odds)
     out[_ENDING] = 0
     out[_WINS] = 2 * wins - 1 if attack else 0
-    out[_MARGIN] = 0 if attack else 1 if play >= STRIKE else min(max(margin, -1), 1)
+    out[_MARGIN] = 0 if attack and rules.seats == 2 else 1 if play >= STRIKE else min(max(margin, -1), 1)
     out[_SUM] = _centred_sum(play, rules)
     out[_IS_STRIKE] = play >= STRIKE
     out[_TOP_TRUMP] = taran.top_trump_of(play) * scale
@@ -166,14 +246,14 @@ def _describe_play(
     out[_IS_DEFENCE] = attack > 0
 
 
-@helper
-def _describe_best(plays: np.ndarray, out: np.ndarray) -> None:
-    """The best that the hand offers, which the value of the position turns on."""
-    for at, feature in enumerate(_BEST_OF):
-        best = plays[0, feature]
-        for index in range(1, len(plays)):
-            best = max(best, plays[index, feature])
-        out[_BEST_AT + at] = best
+@kernel
+def _describe_best(plays: np.ndarray, places: np.ndarray, positions: np.ndarray) -> None:
+    """The best that each hand offers, which the value of the position turns on."""
+    for index, place in enumerate(places):
+        row, action = divmod(np.uint64(place), np.uint64(ACTIONS))
+        for at, feature in enumerate(_BEST_OF):
+            best = max(positions[row, _BEST_AT + at], plays[index, feature])
+            positions[row, _BEST_AT + at] = best if action else plays[index, feature]
 
 
 @inlined

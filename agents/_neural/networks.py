@@ -29,7 +29,12 @@ def policy_recipe(network: Network, game: Game) -> tuple[type[MaskableActorCriti
     """The class, and the `policy_kwargs`, that build a network."""
     if network.kind == "mlp":
         return MlpPolicy, {"net_arch": list(network.layers), "activation_fn": torch.nn.ReLU}
-    return PlayScoringPolicy, {**game.describe(), "net_arch": list(network.layers), "play_width": network.play_width}
+    return PlayScoringPolicy, {
+        **game.describe(),
+        "net_arch": list(network.layers),
+        "play_width": network.play_width,
+        "exact_endings": network.exact_endings,
+    }
 
 
 def build_policy(network: Network, game: Game, weights: Mapping[str, np.ndarray]) -> MaskableActorCriticPolicy:

@@ -13,14 +13,15 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
 from taran_rl._common.errors import InputError, check_int, shown
-from taran_rl.agents._neural.distribution import LeanCategorical
-from taran_rl.agents._neural.features import PLAY_FEATURES, describe, position_size
+from taran_rl.agents._neural.distribution import MASKED, LeanCategorical
+from taran_rl.agents._neural.features import EQUILIBRIUM_SHARE, IN_ENDING, PLAY_FEATURES, describe, position_size
 from taran_rl.agents._neural.head import score_plays
 from taran_rl.agents._neural.modes import full_precision
 from taran_rl.envs._core import make_game
 from taran_rl.envs._taran import ACTIONS, Taran, as_taran
 
 _MAX_WIDTH = 2**20
+_NEVER = 1e-12  # a share whose logarithm is finite
 _NO_GRAPH = (
     "a plays network cannot be traced, scripted or exported, since it works out its features outside torch; "
     'train with network = "mlp" for one that can'
@@ -33,8 +34,9 @@ class PlayScorer(nn.Module):
     It stands where SB3 has its `MlpExtractor`, and its actor's output is already the logits.
     """
 
-    def __init__(self, game: Taran, layers: Sequence[int], play_width: int) -> None:
+    def __init__(self, game: Taran, layers: Sequence[int], play_width: int, exact_endings: bool = False) -> None:
         super().__init__()
+        self._exact_endings = exact_endings
         self._game = game
         self.latent_dim_pi = ACTIONS
         self.latent_dim_vf = layers[-1]
@@ -66,7 +68,8 @@ class PlayScorer(nn.Module):
         with full_precision(layer.device):
             position = self.position(positions.to(layer))
             thresholds, weights = self.thresholds(position), self.weights(position)
-            return score_plays(plays.to(layer), places.to(layer.device), layer, thresholds, weights), position
+            logits = score_plays(plays.to(layer), places.to(layer.device), layer, thresholds, weights)
+        return _with_exact_endings(logits, positions, plays, places) if self._exact_endings else logits, position
 
     def _checked(self, observations: torch.Tensor) -> np.ndarray:
         try:
@@ -84,11 +87,21 @@ class PlayScorer(nn.Module):
         return self.forward(observations)[1]
 
 
+def _with_exact_endings(
+    logits: torch.Tensor, positions: torch.Tensor, plays: torch.Tensor, places: torch.Tensor
+) -> torch.Tensor:
+    """The logits of an equilibrium, in the rows whose ending is solved."""
+    shares = plays[:, EQUILIBRIUM_SHARE].clamp(min=_NEVER).log()
+    exact = shares.new_full((logits.numel(),), MASKED).scatter(0, places, shares).view(logits.shape)
+    return torch.where(positions[:, IN_ENDING, None].to(logits.device) > 0, exact.to(logits), logits)
+
+
 class PlayScoringPolicy(MaskableActorCriticPolicy):
     """Use as `MaskablePPO(PlayScoringPolicy, env, policy_kwargs={"game": "mini", "rules": {...}})`.
 
     `game` and `rules` must be the environment's. `net_arch` lists the widths of the layers that read
-    the position, and `play_width` is the width of the layer that reads a play.
+    the position, and `play_width` is the width of the layer that reads a play. With `exact_endings`,
+    it takes the last two tricks of a blind game from their solution, and does not learn them.
     """
 
     __module__ = "taran_rl.agents"  # SB3's zips name the class by this, so it must be a path that stays
@@ -103,6 +116,7 @@ class PlayScoringPolicy(MaskableActorCriticPolicy):
         net_arch: Sequence[int] = (64, 64),
         play_width: int = 32,
         activation_fn: type[nn.Module] = nn.ReLU,
+        exact_endings: bool = False,
         **optimizer: Any,
     ) -> None:
         if activation_fn is not nn.ReLU:
@@ -117,6 +131,9 @@ class PlayScoringPolicy(MaskableActorCriticPolicy):
         if action_space != spaces.Discrete(ACTIONS):
             raise InputError(f"PlayScoringPolicy scores Taran's {ACTIONS} actions, not {shown(action_space)}")
         self._game = as_taran(make_game(game, rules), "PlayScoringPolicy")
+        if exact_endings and self._game.traits.plays_are_public:
+            raise InputError(f"exact_endings is for the blind games, not {self._game}")
+        self._exact_endings = bool(exact_endings)
         self._layers = [check_int("a width in net_arch", width, 1, _MAX_WIDTH) for width in net_arch]
         self._play_width = check_int("play_width", play_width, 1, _MAX_WIDTH)
         if observation_space.shape != (self._game.observation_size,):
@@ -126,11 +143,12 @@ class PlayScoringPolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, self._layers, activation_fn, **optimizer)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.mlp_extractor = PlayScorer(self._game, self._layers, self._play_width)  # type: ignore[assignment]
+        self.mlp_extractor = PlayScorer(self._game, self._layers, self._play_width, self._exact_endings)  # type: ignore[assignment]
         self.action_net = nn.Identity()
         self.value_net = nn.Linear(self._layers[-1], 1)
         self.action_dist = LeanCategorical(ACTIONS)
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | self._game.describe() | {"play_width": self._play_width}
+        own = {"play_width": self._play_width, "exact_endings": self._exact_endings}
+        return super()._get_constructor_parameters() | self._game.describe() | own

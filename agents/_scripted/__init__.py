@@ -1,13 +1,15 @@
 """Agents that follow a script or search: the baselines, `counter` and `search`."""
 
 from taran_rl.agents._scripted.baselines import BASELINES, HABITS, Baseline, Uniform
-from taran_rl.agents._scripted.counter import Counter, CountingSpace, best_offered, counting_space, weigh_observed
-from taran_rl.agents._scripted.deterministic import Deterministic
-from taran_rl.agents._scripted.endgame import ending_values, last_trick, two_tricks
+from taran_rl.agents._scripted.blind_ending import EndingSpace, ending_space, payoff_for, solve_observed_ending
+from taran_rl.agents._scripted.counter import Counter, counter_for, weigh_observed
+from taran_rl.agents._scripted.deterministic import Deterministic, with_sound_ending
+from taran_rl.agents._scripted.endgame import ending_values, in_ending, last_trick, two_tricks
 from taran_rl.agents._scripted.odds import set_odds, strike_chance
 from taran_rl.agents._scripted.probes import probe_positions
 from taran_rl.agents._scripted.rollouts import COUNTING, best_by_rollouts, rollout_space
 from taran_rl.agents._scripted.search import DEFAULT_SEARCH_DEALS, MAX_DEALS, Search
+from taran_rl.agents._scripted.weighing import CountingSpace, best_offered, counting_space, still_to_lay
 
 __all__ = [
     "BASELINES",
@@ -19,17 +21,25 @@ __all__ = [
     "Counter",
     "CountingSpace",
     "Deterministic",
+    "EndingSpace",
     "Search",
     "Uniform",
     "best_by_rollouts",
     "best_offered",
+    "counter_for",
     "counting_space",
+    "ending_space",
     "ending_values",
+    "in_ending",
     "last_trick",
+    "payoff_for",
     "probe_positions",
     "rollout_space",
     "set_odds",
+    "solve_observed_ending",
+    "still_to_lay",
     "strike_chance",
     "two_tricks",
     "weigh_observed",
+    "with_sound_ending",
 ]

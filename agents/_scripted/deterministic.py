@@ -1,12 +1,16 @@
-"""The shell of a deterministic agent whose choice is a kernel."""
+"""The shell of an agent whose choice is a kernel, and what makes it mix where it must."""
 
 import abc
 from typing import ClassVar
 
 import numpy as np
 
-from taran_rl.envs._core import Capabilities, OwnPolicy, Shortcut, one_hot
-from taran_rl.envs._taran import Taran
+from taran_rl._common.compiling import kernel
+from taran_rl.agents._scripted.blind_ending import EndingSpace, ending_space, solve_observed_ending
+from taran_rl.agents._scripted.endgame import in_ending
+from taran_rl.envs import _taran as taran
+from taran_rl.envs._core import Capabilities, OwnPolicy, Policy, Shortcut, one_hot, within_masks
+from taran_rl.envs._taran import ACTIONS, Rules, Taran
 
 
 class Deterministic(OwnPolicy):
@@ -30,3 +34,32 @@ class Deterministic(OwnPolicy):
 
     @abc.abstractmethod
     def _choose(self, observations: np.ndarray, actions: np.ndarray) -> None: ...
+
+
+def with_sound_ending(agent: Deterministic, game: Taran) -> Policy:
+    """Face down, no one play is safe in the ending, so an agent that solves it must mix."""
+    return _MixingInTheEnding(agent, game) if game.rules.face_down else agent
+
+
+class _MixingInTheEnding(OwnPolicy):
+    def __init__(self, agent: Deterministic, game: Taran) -> None:
+        self._agent = agent
+        self._rules = game.rules
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        probabilities = self._agent(observations, masks)
+        _mix_endings(observations, self._rules, ending_space(), probabilities)
+        return within_masks(probabilities, masks)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return Capabilities(ending_ignores_history=True)
+
+
+@kernel
+def _mix_endings(observations: np.ndarray, rules: Rules, space: EndingSpace, probabilities: np.ndarray) -> None:
+    for row in range(len(observations)):
+        if in_ending(observations[row], rules) and taran.is_full(taran.read_hand(observations[row], rules)):
+            role = solve_observed_ending(observations[row], rules, space)
+            for action in range(ACTIONS):
+                probabilities[row, action] = space.mixes[role, action]

@@ -71,3 +71,9 @@ def ending_value(hand: Kinds, other: Kinds, lead: int, rules: Rules, scratch: np
                     break
             best = max(best, worst)
     return best
+
+
+@inlined
+def in_ending(observation: np.ndarray, rules: Rules) -> bool:
+    """Whether both hands are known. In a group they never are."""
+    return rules.seats == 2 and rules.tricks - taran.read_tricks_done(observation, rules) <= 2

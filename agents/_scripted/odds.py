@@ -3,6 +3,7 @@
 import numpy as np
 
 from taran_rl._common.compiling import inlined
+from taran_rl.envs._taran import HAND, PLAY
 
 _ONE_MORE, _TWO_MORE = range(2)  # the columns of `odds`
 
@@ -24,3 +25,18 @@ def strike_chance(low: int, middle: int, high: int, odds: np.ndarray) -> float:
     if low == middle or middle == high:
         return odds[middle, _ONE_MORE] + odds[low + high - middle, _TWO_MORE]
     return odds[low, _TWO_MORE] + odds[middle, _TWO_MORE] + odds[high, _TWO_MORE]
+
+
+@inlined
+def held_strike_chance(outs: int, unseen: int) -> float:
+    """The chance that a hand of six, drawn from `unseen`, has at least three of a rank's `outs`."""
+    if outs < PLAY or unseen < HAND:
+        return 0.0
+    others = unseen - outs
+    rest = 1.0  # the ordered ways to draw the first four from the others, over those to draw all six
+    for drawn in range(HAND):
+        rest *= (max(others - drawn, 0) if drawn < 4 else 1) / (unseen - drawn)
+    none = (others - 4) * (others - 5)
+    one = 6 * outs * (others - 4)
+    two = 15 * outs * (outs - 1)
+    return 1 - rest * (none + one + two)

@@ -6,8 +6,16 @@ import numpy as np
 
 from taran_rl._common.compiling import as_int, helper, inlined, kernel
 from taran_rl.agents._scripted.baselines import by_habit
-from taran_rl.agents._scripted.counter import CountingSpace, best_offered, counting_space, weigh_observed, weigh_plays
-from taran_rl.agents._scripted.endgame import ending_value
+from taran_rl.agents._scripted.blind_ending import EndingSpace, ending_space, solve_blind_ending
+from taran_rl.agents._scripted.counter import weigh_observed
+from taran_rl.agents._scripted.endgame import ending_value, in_ending
+from taran_rl.agents._scripted.weighing import (
+    CountingSpace,
+    best_offered,
+    counting_space,
+    weigh_group_plays,
+    weigh_plays,
+)
 from taran_rl.envs import _taran as taran
 from taran_rl.envs._core import FIRST_LOT_DRAW, OPPONENT_DRAW, draw, draw_below, draw_uniform, shuffle
 from taran_rl.envs._taran import ACTIONS, HAND, OFFERS, PLAY, Rules, State
@@ -26,10 +34,11 @@ class RolloutSpace(NamedTuple):
     observation: np.ndarray
     mask: np.ndarray
     counting: CountingSpace
+    ending: EndingSpace
 
 
 def rollout_space(rules: Rules) -> RolloutSpace:
-    games, raw = taran.pair_of_games()
+    games, raw = taran.pair_of_games(rules.seats)
     return RolloutSpace(
         games,
         raw,
@@ -39,6 +48,7 @@ def rollout_space(rules: Rules) -> RolloutSpace:
         observation=np.zeros(sum(taran.slice_sizes(rules).values()), np.float32),
         mask=np.zeros(ACTIONS, np.int8),
         counting=counting_space(rules),
+        ending=ending_space(),
     )
 
 
@@ -61,11 +71,13 @@ def best_by_rollouts(
     if not taran.is_full(hand):
         return 0
     weigh_observed(observation, rules, space.counting)
-    if rules.tricks - taran.read_tricks_done(observation, rules) <= 2:
+    if in_ending(observation, rules):
         return best_offered(hand, space.counting.worth)
     moves = taran.read_moves_made(observation, rules)
     taran.replay_observed(observation, moves, rules, space.games[0])
-    if space.games[0].player != 0:  # the history does not lead to this turn, so there is no game to play out
+    # An attack that lies face down is laid anew in each deal.
+    to_move = 1 if rules.face_down and taran.read_defending(observation) else 0
+    if space.games[0].player != to_move:  # the history does not lead to this turn, so there is no game to play out
         return best_offered(hand, space.counting.worth)
     space.games[0].hands[0] = taran.cards_of(hand, rules)
     key = _key_of(rules, space)
@@ -117,7 +129,7 @@ def _leaders(alive: int, totals: np.ndarray, count: int) -> int:
 def _sample_deal(
     key: Any, count: int, reserves: np.ndarray, cumulative: np.ndarray, rules: Rules, space: RolloutSpace
 ) -> None:
-    """Share the hidden cards between the opponent's hand and the stock, and draw the lots to come."""
+    """Share the hidden cards between the other hands and the stock, and draw the lots to come."""
     game = space.games[0]
     hidden = space.hidden
     loose = count
@@ -133,51 +145,71 @@ def _sample_deal(
                     hidden[place], hidden[loose] = hidden[loose], hidden[place]
                     break
     shuffle(hidden, loose, key)
-    held = PLAY if taran.plays_on_table(game, rules) else HAND
-    hand = 0
-    stock = max(count - held, 0)
-    for slot in range(held):
-        hand = taran.with_card(hand, slot, hidden[stock + slot])
-    game.hands[1] = taran.cards_of(hand, rules)
+    seats = taran.seats_in(game, rules)
+    stock = count
+    for seat in range(1, seats):
+        held = PLAY if seat >= seats - taran.plays_on_table(game, rules) else HAND
+        stock = max(stock - held, 0)
+        hand = 0
+        for slot in range(held):
+            hand = taran.with_card(hand, slot, hidden[stock + slot])
+        game.hands[seat] = taran.cards_of(hand, rules)
     for index in range(stock):
         game.deck[rules.ranks * rules.suits - 1 - index] = taran.cards_of(hidden[index], rules)
     for trick in range(taran.current_trick(game, rules) + 1, rules.tricks):
-        game.attackers[trick] = draw_below(key, FIRST_LOT_DRAW + trick, 2)
+        game.attackers[trick] = draw_below(key, FIRST_LOT_DRAW + trick, seats)
 
 
 @helper
-def _play_out(action: int, habits: tuple[int, int], rules: Rules, space: RolloutSpace) -> float:
-    """Seat 0's reward on the sampled deal. Each side sees only its own hand, until the ending."""
+def _play_out(first_action: int, habits: tuple[int, int], rules: Rules, space: RolloutSpace) -> float:
+    """Seat 0's reward on the sampled deal. Each seat sees only its own hand, until the ending."""
     game = taran.branch(space.games, space.raw)
+    has_moved = False
     while True:
+        if has_moved or game.player != 0:
+            action = _scripted_move(game, habits, rules, space.counting)
+        else:
+            action, has_moved = first_action, True
         taran.move(game, action, rules)
         if game.end:
             return 1.0 * game.rewards[0]
-        if rules.tricks - taran.current_trick(game, rules) <= 2:
-            return _solve_ending(game, rules, space.counting.strengths)
-        action = _scripted_move(game, habits, rules, space.counting)
+        if taran.seats_in(game, rules) == 2 and rules.tricks - taran.current_trick(game, rules) <= 2:
+            return _solve_ending(game, rules, space)
 
 
 @inlined
-def _scripted_move(game: State, habits: tuple[int, int], rules: Rules, space: CountingSpace) -> Any:
-    seat = game.player
-    defending = taran.plays_on_table(game, rules)
+def _scripted_move(game: State, habits: tuple[int, int], rules: Rules, space: CountingSpace) -> int:
+    seat = as_int(game.player)
+    seats = taran.seats_in(game, rules)
     hand = taran.kinds_of(game.hands[seat], rules)
-    attack = taran.laid_strength(game, 1 - seat, taran.current_trick(game, rules), rules) if defending else 0
+    if not taran.is_full(hand):
+        return 0
+    trick, laid = taran.current_trick(game, rules), taran.plays_on_table(game, rules)
+    leader = taran.strongest_seat(game, trick, laid, rules)
+    best = taran.kinds_of(game.plays[leader, trick], rules) if laid else 0
+    attack = taran.play_strength(best) if laid and not rules.face_down else 0
     if seat == 1 and habits != COUNTING:
-        return as_int(by_habit(hand, attack, habits[_DEFENDING] if defending else habits[_ATTACKING], rules))
+        return as_int(by_habit(hand, attack, habits[_DEFENDING] if attack else habits[_ATTACKING], rules))
     for rank in range(1, rules.ranks + 1):
         space.unseen[rank] = rules.suits - taran.cards_in(game.shown[rank - 1])
     for slot in range(HAND):
         space.unseen[taran.rank_in(hand, slot)] -= 1
-    weigh_plays(hand, attack, game.tricks[1 - seat], rules, space)
+    for slot in range(PLAY if rules.face_down else 0):
+        space.unseen[taran.rank_in(best, slot)] += 1
+    if seats == 2:
+        weigh_plays(hand, attack, game.tricks[1 - seat], rules, space)
+    else:
+        weigh_group_plays(hand, attack, (leader - seat) % seats, laid, rules, space)
     return best_offered(hand, space.worth)
 
 
 @inlined
-def _solve_ending(game: State, rules: Rules, scratch: np.ndarray) -> float:
+def _solve_ending(game: State, rules: Rules, space: RolloutSpace) -> float:
     seat = game.player
-    hand = taran.kinds_of(game.hands[seat], rules)
+    hand, other = taran.kinds_of(game.hands[seat], rules), taran.kinds_of(game.hands[1 - seat], rules)
     lead = as_int(game.tricks[seat]) - as_int(game.tricks[1 - seat])
-    value = ending_value(hand, taran.kinds_of(game.hands[1 - seat], rules), lead, rules, scratch)
+    if rules.face_down:
+        value = solve_blind_ending(hand, other, lead, rules, space.ending)
+    else:
+        value = ending_value(hand, other, lead, rules, space.counting.strengths)
     return -value if seat else value

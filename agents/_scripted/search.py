@@ -1,4 +1,4 @@
-"""`search`: tries each play on many deals that fit what it knows, and solves the last two tricks."""
+"""`search`: tries each play on many deals that fit what it knows, and between two solves the last two tricks."""
 
 import numpy as np
 

@@ -2,10 +2,19 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from taran_rl._common.errors import InputError
 from taran_rl.agents._checkpoints import Checkpoint
-from taran_rl.agents._scripted import BASELINES, DEFAULT_SEARCH_DEALS, Baseline, Counter, Search, Uniform
+from taran_rl.agents._scripted import (
+    BASELINES,
+    DEFAULT_SEARCH_DEALS,
+    Baseline,
+    Search,
+    Uniform,
+    counter_for,
+    with_sound_ending,
+)
 from taran_rl.agents._specs.stored import stored_policy
 from taran_rl.envs._core import Game, Policy, make_game
 from taran_rl.envs._taran import Taran, as_taran
@@ -13,7 +22,11 @@ from taran_rl.envs._taran import Taran, as_taran
 CHAMPIONS = ("champion-v1",)  # oldest first; each stays for good
 BUILT_IN = (*BASELINES, "counter", "search", "champion", *CHAMPIONS)
 _CHAMPIONS_FOLDER = Path(__file__).parents[1] / "champions"
-_CHAMPION_GAMES = ("taran", "mini")
+# Its folder for each game that the champion knows.
+CHAMPION_GAMES: dict[str, tuple[str, dict[str, Any]]] = {
+    **{name: (name, {}) for name in ("taran", "mini", "blind", "blind_mini", "group")},
+    "partners": ("group", {"players": 4, "partners": True}),
+}
 _SEARCH_WITH_EFFORT = re.compile(r"search-([0-9]{1,9})")
 
 
@@ -38,15 +51,16 @@ def built_in(name: str, game: Game) -> Policy:
     if name in BASELINES:
         return Baseline(game, name)
     if name == "counter":
-        return Counter(game)
+        return counter_for(game)
     if name.startswith("search"):
-        return Search(game, int(name.partition("-")[2] or DEFAULT_SEARCH_DEALS))
+        return with_sound_ending(Search(game, int(name.partition("-")[2] or DEFAULT_SEARCH_DEALS)), game)
     if not (known := champion_game(game)):
         raise InputError(
-            f"{name} knows only taran and mini under their default rules, not {game}; use search, or train an agent"
+            f"{name} knows only taran, mini, blind, blind_mini and group under their default rules, and group with "
+            f"players=4 and partners=true; not {game}; use search, or train an agent"
         )
     return stored_policy(Checkpoint(_CHAMPIONS_FOLDER / pinned_name(name) / known), game)
 
 
 def champion_game(game: Game) -> str | None:
-    return next((name for name in _CHAMPION_GAMES if make_game(name).same_rules(game)), None)
+    return next((folder for folder, known in CHAMPION_GAMES.items() if make_game(*known).same_rules(game)), None)
