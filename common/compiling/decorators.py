@@ -1,9 +1,11 @@
 """The decorators that compile kernels with Numba."""
 
 import functools
+import zlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numba
 import numpy as np
 from numba.core.registry import CPUDispatcher
 
@@ -13,6 +15,10 @@ from taran_rl._common.compiling.stepping import STEPPED_MODULES, is_stepped, run
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ALWAYS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# Numba names machine code after a record type's serial number in the process that compiled it. Code for two layouts,
+# cached by two processes, then shares its names, and a third process may link the wrong one. Name it after the layout.
+numba.types.Record.mangling_args = property(lambda record: ("Record", (zlib.crc32(record.name.encode()),)))
 
 
 def kernel(function: Function) -> Function:
