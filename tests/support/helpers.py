@@ -26,6 +26,12 @@ OPTIONS = [
         ("majority", "deck"), ("winner", "alternate", "lot"), ("attacker", "defender")
     )
 ]
+# Every way to sit down to Taran, apart from two players face up.
+TABLES = [
+    {"face": "down"},
+    *({"players": players} for players in (3, 4, 5, 6)),
+    *({"players": players, "partners": True} for players in (4, 6)),
+]
 TINY_RUN = {"n_envs": 32, "n_steps": 8, "batch_size": 128, "steps": 1024, "eval_every": 512, "eval_games": 20}
 TARAN = [sys.executable, "-m", "taran_rl.cli"]
 
@@ -37,11 +43,33 @@ def aec(game="taran", **options):
     return pettingzoo.make("aec", ALL_IDS[game], **options)
 
 
-def random_deal(seed, ranks=9, suits=4, next_attacker="winner", **_):
-    rng = random.Random(seed)
+def game_for(rules):
+    return "group" if "players" in rules else "blind" if rules.get("face") == "down" else "taran"
+
+
+def label(rules):
+    return "-".join(f"{key}={value}" for key, value in rules.items()) or "default"
+
+
+def decks_for(players):
+    sizes = range(6 * players, 121, 3 * players)
+    return [(ranks, size // ranks) for size in sizes for ranks in range(1, size + 1) if size % ranks == 0]
+
+
+@st.composite
+def rule_sets(draw, fixed):
+    """`fixed`, with any options that it leaves open, and any deck that fits."""
+    players = fixed.get("players", 2)
+    ranks, suits = draw(st.sampled_from([(9, 2 * players), (3, 4 * players)]) | st.sampled_from(decks_for(players)))
+    return draw(st.sampled_from(OPTIONS)) | {"ranks": ranks, "suits": suits} | fixed
+
+
+def random_deal(seed, ranks=9, suits=None, next_attacker="winner", players=2, **_):
+    rng, suits = random.Random(seed), suits or 2 * players
     deck = rng.sample(list(itertools.product(range(1, ranks + 1), range(suits))), ranks * suits)
-    deal = {"deck": deck, "trump": rng.randrange(suits), "attacker": rng.randrange(2)}
-    return deal | ({"lots": rng.choices((0, 1), k=len(deck) // 6 - 1)} if next_attacker == "lot" else {})
+    deal = {"deck": deck, "trump": rng.randrange(suits), "attacker": rng.randrange(players)}
+    later_tricks = len(deck) // (3 * players) - 1
+    return deal | ({"lots": rng.choices(range(players), k=later_tricks)} if next_attacker == "lot" else {})
 
 
 def war_deck(seed):

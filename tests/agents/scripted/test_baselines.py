@@ -2,8 +2,8 @@ import random
 
 import numpy as np
 import pytest
-from helpers import OPTIONS, aec, decks, positions, random_deal, seeds
-from hypothesis import given
+from helpers import TABLES, aec, game_for, positions, random_deal, rule_sets, seeds
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from plain_taran import PlainTaran
 
@@ -13,10 +13,12 @@ from taran_rl.eval import match
 
 
 @pytest.mark.parametrize("name", ["highest", "thrifty", "bait"])
-@given(st.sampled_from(OPTIONS), decks, seeds)
-def test_scripted_baselines_play_as_described(name, options, deck, seed):
-    rules = options | {"ranks": deck[0], "suits": deck[1]}
-    deal, rng, env, policy = (random_deal(seed, **rules), random.Random(seed), aec(**rules), load(name, **rules))
+@settings(max_examples=30)
+@given(rule_sets({}) | st.sampled_from(TABLES).flatmap(rule_sets), seeds)
+def test_scripted_baselines_play_as_described(name, rules, seed):
+    game = game_for(rules)
+    deal, rng = random_deal(seed, **rules), random.Random(seed)
+    env, policy = aec(game, **rules), load(name, game, **rules)
     plain = PlainTaran(**deal, **rules)
     env.reset(options=deal)
     while not plain.over:

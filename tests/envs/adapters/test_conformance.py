@@ -6,18 +6,19 @@ import gymnasium
 import pettingzoo
 import pytest
 from gymnasium.utils.env_checker import check_env as gymnasium_check
-from helpers import IDS, OPTIONS
+from helpers import ALL_IDS, OPTIONS, TABLES, game_for, label
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, render_test, seed_test, state_test
 from stable_baselines3.common.env_checker import check_env as sb3_check
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # advice on style, and forfeits by masked actions
 GAMES = [("taran", {}), ("mini", {}), ("war", {}), ("war", {"pickup": "seat", "actions": 4})]
+GAMES += [("blind", {}), ("blind_mini", {}), ("group", {}), ("group", {"players": 6, "partners": True, "suits": 4})]
 
 
 @pytest.mark.parametrize(("game", "rules"), GAMES + [("taran", options) for options in OPTIONS[1:]])
 def test_pettingzoo(game, rules):
-    turns = functools.partial(pettingzoo.make, "aec", IDS[game], **rules)
-    parallel = functools.partial(pettingzoo.make, "parallel", IDS[game], **rules)
+    turns = functools.partial(pettingzoo.make, "aec", ALL_IDS[game], **rules)
+    parallel = functools.partial(pettingzoo.make, "parallel", ALL_IDS[game], **rules)
     api_test(turns(), num_cycles=200)
     seed_test(turns, num_cycles=50)
     state_test(turns(), parallel())
@@ -27,10 +28,19 @@ def test_pettingzoo(game, rules):
 
 @pytest.mark.parametrize(("game", "rules"), GAMES)
 def test_pettingzoo_rendering(game, rules):
-    render_test(functools.partial(pettingzoo.make, "aec", IDS[game], **rules))
+    render_test(functools.partial(pettingzoo.make, "aec", ALL_IDS[game], **rules))
 
 
 @pytest.mark.parametrize(("game", "rules"), GAMES)
 @pytest.mark.parametrize("check", [gymnasium_check, sb3_check])
 def test_check_env(check, game, rules):
-    check(gymnasium.make(IDS[game], opponent="thrifty", **rules))
+    check(gymnasium.make(ALL_IDS[game], opponent="thrifty", **rules))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("table", TABLES, ids=label)
+def test_every_table_under_every_option(table):
+    for options in OPTIONS:
+        test_pettingzoo(game_for(table), table | options)
+        for check in (gymnasium_check, sb3_check):
+            test_check_env(check, game_for(table), table | options)

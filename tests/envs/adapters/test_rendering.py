@@ -4,7 +4,7 @@ import json
 
 import gymnasium
 import pytest
-from helpers import DATA, IDS, aec
+from helpers import ALL_IDS, DATA, aec
 
 EXAMPLE = json.loads((DATA / "taran.jsonl").read_text().splitlines()[0])
 
@@ -49,9 +49,12 @@ def test_human_mode_prints_every_move(capsys):
     assert capsys.readouterr().out.count("Tricks:") == 3
 
 
-@pytest.mark.parametrize(("game", "rules"), [("taran", {}), ("taran", {"ranks": 10, "suits": 12}), ("war", {})])
+@pytest.mark.parametrize(
+    ("game", "rules"),
+    [("taran", {}), ("taran", {"ranks": 10, "suits": 12}), ("war", {}), ("blind", {}), ("group", {"players": 6})],
+)
 def test_pictures_keep_their_size_and_follow_the_game(game, rules):
-    env = gymnasium.make(IDS[game], render_mode="rgb_array_list", **rules)
+    env = gymnasium.make(ALL_IDS[game], render_mode="rgb_array_list", **rules)
     env.reset(seed=0)
     for _ in range(4):
         env.step(0)

@@ -1,4 +1,4 @@
-"""The figures of docs/rules.md, which an independent implementation gave."""
+"""The figures of docs/war.md, which an independent implementation gave."""
 
 import numpy as np
 import pytest
