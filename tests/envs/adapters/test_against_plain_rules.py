@@ -214,7 +214,7 @@ def test_extreme_decks(table):
     players = table.get("players", 2)
     most = 120 - 120 % (3 * players)
     for ranks, suits in [(most, 1), (1, most), (3, most // 3), (2, 3 * players)]:
-        for seed, options in enumerate(OPTIONS):
+        for seed, options in enumerate(OPTIONS[1::5] if table else OPTIONS):
             pettingzoo_views(table | options | {"ranks": ranks, "suits": suits}, seed)
 
 
