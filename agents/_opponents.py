@@ -15,10 +15,11 @@ def make_env(
     render_mode: str | None = None,
     on_illegal: str = "forfeit",
     reveal: bool = False,
+    partner: Opponent | None = None,
     **rules: Any,
 ) -> CardsEnv:
-    games = seat_against(make_game(game, rules), 1, opponent, on_illegal)
-    return CardsEnv(games, Opponents(opponent, load_mix), render_mode, reveal)
+    games = seat_against(make_game(game, rules), 1, opponent, on_illegal, partner)
+    return CardsEnv(games, Opponents(opponent, partner, load_mix), render_mode, reveal)
 
 
 make_env.metadata = render_metadata()  # type: ignore[attr-defined]  # Gymnasium reads it for "rgb_array_list"
@@ -32,7 +33,8 @@ def make_vector_env(
     on_illegal: str = "forfeit",
     reveal: bool = False,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    partner: Opponent | None = None,
     **rules: Any,
 ) -> CardsVectorEnv:
-    games = seat_against(make_game(game, rules), num_envs, opponent, on_illegal)
-    return CardsVectorEnv(games, Opponents(opponent, load_mix), render_mode, reveal, autoreset_mode)
+    games = seat_against(make_game(game, rules), num_envs, opponent, on_illegal, partner)
+    return CardsVectorEnv(games, Opponents(opponent, partner, load_mix), render_mode, reveal, autoreset_mode)

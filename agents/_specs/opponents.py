@@ -1,4 +1,4 @@
-"""Turns `opponent=` into the policies of a one-seat view."""
+"""Turns `opponent=` and `partner=` into the policies of a one-seat view."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 from taran_rl._common.errors import InputError, check_number
 from taran_rl.agents._specs.loading import load_for
 from taran_rl.agents._specs.spec import Spec
-from taran_rl.envs._adapters import OneSeat
-from taran_rl.envs._core import Game, Policy
+from taran_rl.envs._adapters import Mix, OneSeat
+from taran_rl.envs._core import Game
 
 # One spec, a list to draw from evenly, or specs with their weights.
 Opponent = Spec | Sequence[Spec] | Mapping[Any, float]
@@ -26,10 +26,15 @@ def weighted(opponent: Opponent) -> tuple[list[Any], list[float]]:
     return specs, weights
 
 
-def load_mix(opponent: Opponent, game: Game) -> tuple[list[Policy], list[float]]:
+def load_mix(opponent: Opponent, game: Game) -> Mix:
     specs, weights = weighted(opponent)
-    return [load_for(spec, game) for spec in specs], weights
+    return Mix([load_for(spec, game) for spec in specs], weights)
 
 
-def seat_against(game: Game, size: int, opponent: Opponent, on_illegal: str = "forfeit") -> OneSeat:
-    return OneSeat(game, size, *load_mix(opponent, game), on_illegal)
+def seat_against(
+    game: Game, size: int, opponent: Opponent, on_illegal: str = "forfeit", partner: Opponent | None = None
+) -> OneSeat:
+    if partner is not None:
+        game.require_partners()
+    partners = None if partner is None else load_mix(partner, game)
+    return OneSeat(game, size, load_mix(opponent, game), partners, on_illegal)

@@ -16,6 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SPEC",
         help="an agent, self or league; repeat it for a mix (default: a mix of the baselines)",
     )
+    parser.add_argument(
+        "--partner",
+        action="append",
+        metavar="SPEC",
+        help="in a game with partners: an agent or self (the default); repeat it for a mix",
+    )
     parser.add_argument("--steps", type=count, help="the learner's moves, in all (default: 1,000,000)")
     parser.add_argument("--network", metavar="plays|mlp", help="the play-scoring network (default), or SB3's MLP")
     parser.add_argument("--device", help="cpu (default), cuda, cuda:N, mps or auto")
@@ -33,7 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> Outcome:
     from taran_rl.train import train
 
-    settings = given(options, "game", "seed", "opponent", "steps", "network", "device", "eval_exploitability")
+    settings = given(
+        options, "game", "seed", "opponent", "partner", "steps", "network", "device", "eval_exploitability"
+    )
     result = train(
         options.out,
         options.config,

@@ -6,12 +6,14 @@ from taran_rl.envs._adapters.gymnasium_envs import CardsEnv, CardsVectorEnv
 from taran_rl.envs._adapters.one_seat import OneSeat, Outcome
 from taran_rl.envs._adapters.registration import register_our_games
 from taran_rl.envs._adapters.rendering import check_render_mode, render_metadata
+from taran_rl.envs._adapters.seating import Mix
 from taran_rl.envs._adapters.settings import Opponents, Settings
 
 __all__ = [
     "Batch",
     "CardsEnv",
     "CardsVectorEnv",
+    "Mix",
     "OneSeat",
     "Opponents",
     "Outcome",

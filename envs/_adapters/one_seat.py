@@ -1,7 +1,6 @@
 """Games with one learner, in which the other seats play themselves: the core of every single-agent view."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,18 +8,8 @@ import numpy as np
 from taran_rl._common.errors import check_int
 from taran_rl.envs._adapters.batch import Seeds, fresh_states
 from taran_rl.envs._adapters.checks import check_size
-from taran_rl.envs._core import (
-    FIRST_FURTHER_OPPONENT_DRAW,
-    OPPONENT_DRAW,
-    Deal,
-    Game,
-    Policy,
-    Scene,
-    check_on_illegal,
-    choose,
-    drawn_seats,
-    uniforms,
-)
+from taran_rl.envs._adapters.seating import Mix, Seating
+from taran_rl.envs._core import Deal, Game, Scene, check_on_illegal, choose, drawn_seats
 
 
 class Outcome(NamedTuple):
@@ -35,30 +24,24 @@ class Outcome(NamedTuple):
 class OneSeat:
     """Between calls, every unfinished game waits for the learner.
 
-    Each game draws the learner's seat, and for each other seat one of `opponents` by `weights`.
+    Each game draws the learner's seat, and for each other seat an agent from a mix. Without `partners`, the
+    opponents' mix also fills the learner's side.
     """
 
     def __init__(
-        self,
-        game: Game,
-        size: int,
-        opponents: Sequence[Policy],
-        weights: Sequence[float] | None = None,
-        on_illegal: str = "forfeit",
+        self, game: Game, size: int, opponents: Mix, partners: Mix | None = None, on_illegal: str = "forfeit"
     ) -> None:
         self.game = game
         self.on_illegal = check_on_illegal(on_illegal)
         self.size = check_size("the number of envs", size, game)
-        self.opponents = list(opponents)
-        self.weights = np.ones(len(opponents)) if weights is None else np.array(weights, float)
         self.info_keys = (*game.info_keys, "seat")
         self.rows = np.arange(self.size)
         self.seats = np.zeros(self.size, np.int8)
-        # Which of `opponents` sits one place after the learner, two places after, and so on.
+        # Which agent of its seating sits one place after the learner, two places after, and so on.
         self.facing = np.zeros((self.size, game.traits.seats - 1), np.int64)
-        # Once `change_opponents` is called, `opponents` holds several mixes, each with a number.
-        self._mix_of_opponent: np.ndarray | None = None
-        self._mix_of_row = np.zeros(self.size, np.int64)
+        self._is_partner = np.arange(1, game.traits.seats) % game.traits.sides == 0
+        self.opponents = Seating(self.facing, np.flatnonzero(~self._is_partner).tolist(), opponents)
+        self.partners = Seating(self.facing, np.flatnonzero(self._is_partner).tolist(), partners or opponents)
         self._states: np.ndarray | None = None
         self._mid_reply = False
 
@@ -93,18 +76,6 @@ class OneSeat:
         self._mid_reply = False
         while self._reply_once():
             pass
-
-    def change_opponents(self, rows: np.ndarray, opponents: Sequence[Policy], weights: Sequence[float]) -> None:
-        """The next games in `rows` draw from this mix. Games under way keep the opponents that they have."""
-        mixes = np.zeros(len(self.opponents), np.int64) if self._mix_of_opponent is None else self._mix_of_opponent
-        self._mix_of_row[rows] = new_mix = mixes.max() + 1
-        # Self-play changes opponents thousands of times, so those that can never play again are let go.
-        kept = np.isin(mixes, self._mix_of_row)
-        kept[self.facing] = True
-        self.facing[:] = (np.cumsum(kept) - 1)[self.facing]
-        self.opponents = [*itertools.compress(self.opponents, kept), *opponents]
-        self.weights = np.concatenate([self.weights[kept], weights])
-        self._mix_of_opponent = np.concatenate([mixes[kept], np.full(len(opponents), new_mix)])
 
     def restore(self, states: np.ndarray, seats: np.ndarray, facing: np.ndarray) -> None:
         self._states = states
@@ -162,35 +133,28 @@ class OneSeat:
             self._take_seats(rows)
 
     def _take_seats(self, dealt: np.ndarray) -> None:
-        for rows, weights in self._by_mix(dealt):
-            keys = self.states["key"][rows]
-            self.seats[rows] = drawn_seats(keys, self.game.traits.seats)
-            bounds = np.cumsum(weights)
-            for place in range(self.facing.shape[1]):
-                chances = uniforms(keys, FIRST_FURTHER_OPPONENT_DRAW + place if place else OPPONENT_DRAW)
-                self.facing[rows, place] = np.searchsorted(bounds[:-1], chances * bounds[-1], side="right")
-
-    def _by_mix(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The rows that share a mix, with the weight in it of each of `opponents`."""
-        if self._mix_of_opponent is None:
-            yield rows, self.weights
-            return
-        mixes = self._mix_of_row[rows]
-        for mix in np.unique(mixes):
-            yield rows[mixes == mix], self.weights * (self._mix_of_opponent == mix)
+        keys = self.states["key"][dealt]
+        self.seats[dealt] = drawn_seats(keys, self.game.traits.seats)
+        self.opponents.draw(dealt, keys)
+        if self.partners.places:
+            self.partners.draw(dealt, keys)
 
     def _reply_once(self) -> bool:
-        """One move, from one call to each opponent, wherever it is not the learner's turn."""
+        """One move, from one call to each opponent and partner, wherever it is not the learner's turn."""
         states = self.states
         waiting = ((states["player"] != self.seats) & (states["end"] == 0)).nonzero()[0]
         if not len(waiting):
             return False
         places_after = (states["player"][waiting] - self.seats[waiting]) % self.game.traits.seats
         facing = self.facing[waiting, places_after - 1]
+        agents = self.opponents.policies
+        if self.partners.places:
+            facing += len(agents) * self._is_partner[places_after - 1]
+            agents = agents + self.partners.policies
         self._mid_reply = True
-        for index, opponent in enumerate(self.opponents):
+        for index, agent in enumerate(agents):
             if len(rows := waiting[facing == index]):
-                self.game.step(states, rows, choose(opponent, self.game, states, rows), "forfeit")
+                self.game.step(states, rows, choose(agent, self.game, states, rows), "forfeit")
         self._mid_reply = False
         return True
 

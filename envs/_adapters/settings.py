@@ -9,14 +9,19 @@ from taran_rl._common.errors import InputError, shown
 from taran_rl.envs._adapters.checks import check_flag
 from taran_rl.envs._adapters.one_seat import OneSeat
 from taran_rl.envs._adapters.rendering import check_render_mode, render
-from taran_rl.envs._core import Game, Policy, check_on_illegal
+from taran_rl.envs._adapters.seating import Mix
+from taran_rl.envs._core import Game, check_on_illegal
 
 
 class Opponents(NamedTuple):
-    """`opponent=` as the user gave it, and what turns such a value into policies and their weights."""
+    """`opponent=` and `partner=` as the user gave them, and what turns such a value into a mix."""
 
-    given: Any
-    load: Callable[[Any, Game], tuple[list[Policy], list[float]]]
+    opponent: Any
+    partner: Any
+    load: Callable[[Any, Game], Mix]
+
+
+_SEATED = ("opponent", "partner")
 
 
 def _check_generator(generator: Any) -> np.random.Generator:
@@ -43,7 +48,9 @@ class Settings:
         """Without `opponents`, whoever made the games chooses them."""
         self._games = games
         self._load = opponents.load if opponents else None
-        self._by_game: dict[str, list[Any]] = {"opponent": [opponents.given] * games.size} if opponents else {}
+        self._by_game: dict[str, list[Any]] = {}
+        if opponents:
+            self._by_game = {name: [getattr(opponents, name)] * games.size for name in _SEATED}
         self.render_mode = render_mode
         self.reveal = reveal
 
@@ -68,8 +75,8 @@ class Settings:
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("_"):
             super().__setattr__(name, value)
-        elif name == "opponent":
-            self._change_opponents(self._games.rows, [value] * self._games.size)
+        elif name in _SEATED:
+            self._change_seated(name, self._games.rows, [value] * self._games.size)
         else:
             self._refuse_fixed(name)
             super().__setattr__(name, _CHECKS[name](value) if name in _CHECKS else value)
@@ -89,8 +96,8 @@ class Settings:
 
     def _set_each(self, name: str, rows: Sequence[int], values: Sequence[Any]) -> None:
         self._refuse_fixed(_check_name(name))
-        if name == "opponent":
-            self._change_opponents(np.array(rows, np.int64), values)
+        if name in _SEATED:
+            self._change_seated(name, np.array(rows, np.int64), values)
         elif len(set(rows)) == self._games.size and _all_one(values):
             setattr(self, name, values[0])
         elif name in _CHECKS or (name not in self._by_game and hasattr(self, name)):
@@ -117,19 +124,31 @@ class Settings:
             f"and set_wrapper_attr(name, value), not this call of {name}"
         )
 
-    def _change_opponents(self, rows: np.ndarray, values: Sequence[Any]) -> None:
+    def _change_seated(self, name: str, rows: np.ndarray, values: Sequence[Any]) -> None:
         if self._load is None:
-            raise InputError("the opponent of a training run is fixed by its settings")
-        # Each is loaded once, and all before any is seated, so a bad one changes nothing.
-        rows_of: dict[Any, list[int]] = {}
-        stored = list(self._by_game["opponent"])
+            raise InputError(f"the {name} of a training run is fixed by its settings")
+        games = self._games
+        if name == "partner" and any(value is not None for value in values):
+            games.game.require_partners()
+        chosen = {key: list(self._by_game[key]) for key in _SEATED}
+        # By the identity of a value: it, and the rows in which it is to be the opponent, and the partner.
+        changes: dict[Any, tuple[Any, list[int], list[int]]] = {}
         for row, value in zip(rows.tolist(), values, strict=True):
-            rows_of.setdefault(_identity(value), []).append(row)
-            stored[row] = value
-        mixes = [(np.array(sharing), self._load(stored[sharing[0]], self._games.game)) for sharing in rows_of.values()]
-        for sharing, (policies, weights) in mixes:
-            self._games.change_opponents(sharing, policies, weights)
-        self._by_game["opponent"] = stored
+            chosen[name][row] = value
+            has_own_partner = chosen["partner"][row] is not None
+            seated = value if has_own_partner else chosen["opponent"][row]
+            _, as_opponent, as_partner = changes.setdefault(_identity(seated), (seated, [], []))
+            if name == "opponent":
+                as_opponent.append(row)
+            if games.partners.places and (name == "partner" or not has_own_partner):
+                as_partner.append(row)
+        # Each is loaded once, and all before any is seated, so a bad one changes nothing.
+        loaded = [(self._load(value, games.game), by_role) for value, *by_role in changes.values() if any(by_role)]
+        for mix, by_role in loaded:
+            for seating, sharing in zip((games.opponents, games.partners), by_role, strict=True):
+                if sharing:
+                    seating.change(np.array(sharing), mix)
+        self._by_game |= chosen
 
     def _render(self, row: int, mode: str | None) -> Any:
         return render(self._games.scene(row, self.reveal), mode)

@@ -75,6 +75,14 @@ class Game(abc.ABC):
         """The error by which a tool says that it cannot handle this game."""
         return InputError(f"{tool} cannot handle the game {self.name}: {reason}")
 
+    def require_partners(self) -> None:
+        """For whatever was given a `partner`."""
+        if not self.traits.has_partners:
+            raise InputError(
+                f"nobody has a partner in {self}; leave that out, or choose the game group with partners=True "
+                "and players=4 or 6"
+            )
+
     def observation_space(self) -> spaces.Box:
         return spaces.Box(0.0, 1.0, (self.observation_size,), np.float32)
 

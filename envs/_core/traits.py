@@ -19,6 +19,15 @@ class Traits:
     has_tricks: bool = False
 
     @property
+    def has_partners(self) -> bool:
+        return self.seats > self.sides
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether the plays of a trick lie face down until all are laid, so that the players in effect move at once."""
+        return self.has_tricks and not self.plays_are_public
+
+    @property
     def par(self) -> float:
         """The score of a player who is as good as the others."""
         return 1 / self.sides

@@ -89,7 +89,9 @@ def read_plan(path: Path, overrides: dict[str, Any]) -> Plan:
             if track and not trainer:
                 _require_budget(make_config(settings), track)
             label = ", ".join(f"{key}={_spelt(value)}" for key, value in varied.items()) or "default"
-            cells += [Cell(label, varied, settings, seed, trainer, judging) for seed in seeds]
+            sides = make_game(settings.get("game", "taran"), settings.get("rules")).traits.sides
+            in_rounds = judging._replace(games=check_games(judging.games, sides))
+            cells += [Cell(label, varied, settings, seed, trainer, in_rounds) for seed in seeds]
         if len({cell.label for cell in cells}) * len(seeds) < len(cells):
             raise InputError("the grid lists a value twice")
     return Plan(track, trainer, cells, list(dict.fromkeys(specs)))
@@ -157,7 +159,7 @@ def _judging(table: dict[str, Any]) -> Judging:
         raise InputError(f"evaluation.opponents must be a list of agent specs, not {shown(opponents)}")
     if not isinstance(exact, bool):
         raise InputError(f"evaluation.exploitability must be true or false, not {shown(exact)}")
-    games = check_games(as_count(table.get("games", 10_000)))
+    games = check_games(as_count(table.get("games", 10_000)), 1)
     return Judging(tuple(map(Task, dict.fromkeys(opponents))), games, exact)
 
 
@@ -193,11 +195,11 @@ def _check_settings(settings: dict[str, Any], trainer: str | None, judging: Judg
     if trainer is None:
         config = make_config(settings)
         _check_device_name(config.device)
-        specs += [*config.eval_opponents, *fixed_opponents(config.opponent)]
+        specs += [*config.eval_opponents, *fixed_opponents(config.opponent), *fixed_opponents(config.partner)]
     specs = list(map(loaded, specs))
-    if trainer and "opponent" in settings:
+    for key in ("opponent", "partner") if trainer else ():
         with contextlib.suppress(InputError):  # a user's trainer has keys of its own, and may mean something else
-            specs += [loaded(spec) for spec in fixed_opponents(settings["opponent"])]
+            specs += [loaded(spec) for spec in fixed_opponents(settings.get(key))]
     if judging.exploitability:
         require_fit(
             as_solvable(game, "evaluation.exploitability"), "evaluation.exploitability needs one like mini", 2, True

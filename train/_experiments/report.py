@@ -82,11 +82,10 @@ def _summarise(runs: Runs, scores: np.ndarray) -> dict[str, Any]:
     summary["tasks"] = {name: interquartile_mean(scores[:, [k]])._asdict() for k, name in enumerate(first["scores"])}
     if "exploitability" in first:
         summary["exploitability"] = interquartile_mean(np.array([[run["exploitability"]] for _, run in runs]))._asdict()
-    if not make_game(
-        cell.settings.get("game", "taran"), cell.settings.get("rules")
-    ).traits.has_decisions:  # a game's standard deviation is at most ½
+    traits = make_game(cell.settings.get("game", "taran"), cell.settings.get("rules")).traits
+    if not traits.has_decisions:  # a game's standard deviation is at most ½
         margin = -ndtri(0.001) * 0.5 / np.sqrt(len(runs) * cell.judging.games)
-        summary["gain_on_placebo"] = bool(scores.mean() > 0.5 + margin)
+        summary["gain_on_placebo"] = bool(scores.mean() > traits.par + margin)
     summary["curve"] = _common_curve([result["curve"] for _, result in runs])
     return summary
 

@@ -17,19 +17,20 @@ class League:
     """Sets the opponents of some games, whose one opponent so far is the learner."""
 
     def __init__(self, games: OneSeat, size: int, build: Callable[[Weights], Policy]) -> None:
-        self._games = games
+        self._opponents = games.opponents
+        self._par = games.game.traits.par
         self._size = size
         self._build = build
-        games.opponents += [load_for(name, games.game) for name in baselines_for(games.game)]
-        self._first_snapshot = len(games.opponents)
+        self._opponents.policies += [load_for(name, games.game) for name in baselines_for(games.game)]
+        self._first_snapshot = len(self._opponents.policies)
         self._snapshots: dict[int, Weights] = {}
         self._taken = 0
         self._results = np.zeros((self._first_snapshot + size, 2))  # the learner's points, and games
         self.reweigh()
 
     def count(self, facing: np.ndarray, scores: np.ndarray) -> None:
-        """The learner's score in each finished game counts against every opponent that sat in it."""
-        for opponents in facing.T:
+        """The learner's score in each finished game counts against every opponent that sat in it, and no partner."""
+        for opponents in facing.T[self._opponents.places]:
             np.add.at(self._results, opponents, np.column_stack([scores, np.ones(len(scores))]))
 
     def add_snapshot(self, weights: Weights) -> None:
@@ -41,25 +42,30 @@ class League:
 
     def reweigh(self) -> None:
         self._results *= _MEMORY
-        points, games = self._results[1 : len(self._games.opponents)].T
-        trouble = (1 - (points + 1) / (games + 2)) ** 2
-        self._games.weights = np.concatenate([[_SELF_SHARE], (1 - _SELF_SHARE) * trouble / trouble.sum()])
+        points, games = self._results[1 : len(self._opponents.policies)].T
+        trouble = (1 - (points + 2 * self._par) / (games + 2)) ** 2
+        self._opponents.weights = np.concatenate([[_SELF_SHARE], (1 - _SELF_SHARE) * trouble / trouble.sum()])
 
     def state(self) -> Weights:
         snapshots = {f"{slot}/{name}": array for slot, held in self._snapshots.items() for name, array in held.items()}
-        return {"taken": np.array(self._taken), "results": self._results, "weights": self._games.weights, **snapshots}
+        return {
+            "taken": np.array(self._taken),
+            "results": self._results,
+            "weights": self._opponents.weights,
+            **snapshots,
+        }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         self._taken = int(state["taken"])
         self._results[:] = state["results"]
         for slot in range(min(self._taken, self._size)):
             self._seat(slot, under(str(slot), state))
-        self._games.weights = state["weights"].reshape(len(self._games.opponents))
+        self._opponents.weights = state["weights"].reshape(len(self._opponents.policies))
 
     def _seat(self, slot: int, weights: Weights) -> None:
         self._snapshots[slot] = weights
         place = self._first_snapshot + slot
-        self._games.opponents[place : place + 1] = [self._build(weights)]
+        self._opponents.policies[place : place + 1] = [self._build(weights)]
 
 
 def under(prefix: str, arrays: Mapping[str, np.ndarray]) -> Weights:

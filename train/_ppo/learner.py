@@ -25,7 +25,7 @@ from taran_rl.agents._neural import (
     weights_of,
 )
 from taran_rl.agents._specs import LEAGUE, SELF, Agent, load_for, weighted
-from taran_rl.envs._adapters import OneSeat, Outcome
+from taran_rl.envs._adapters import Mix, OneSeat, Outcome
 from taran_rl.envs._core import Policy
 from taran_rl.train._ppo.league import League, Weights, under
 from taran_rl.train._ppo.vec_env import CardsVecEnv
@@ -56,14 +56,19 @@ class Learner:
         wrap: Callable[[VecEnv], VecEnv] | None = None,
         loaded: Mapping[str, Agent] | None = None,
     ) -> None:
-        """`loaded` holds opponents by their specs or labels. Any others are loaded here."""
+        """`loaded` holds opponents and partners by their specs or labels. Any others are loaded here."""
         self.config = config
         self.game = config.make_game()
         self.updates = 0
-        specs, weights = weighted(SELF if config.opponent == LEAGUE else config.opponent)
         known: dict[str, Policy] = {**(loaded or {}), SELF: self._play_as_now}
-        opponents = [known[spec] if spec in known else load_for(spec, self.game) for spec in specs]
-        self._games = OneSeat(self.game, config.n_envs, opponents, weights)
+
+        def mix_of(setting: Any) -> Mix:
+            specs, weights = weighted(setting)
+            return Mix([known[spec] if spec in known else load_for(spec, self.game) for spec in specs], weights)
+
+        opponents = mix_of(SELF if config.opponent == LEAGUE else config.opponent)
+        partners = None if config.partner is None else mix_of(config.partner)
+        self._games = OneSeat(self.game, config.n_envs, opponents, partners)
         self._env = _TrainingEnv(self._games, config.seed)
         self.league = League(self._games, config.snapshots, self._agent_with) if config.opponent == LEAGUE else None
         self._env.league = self.league

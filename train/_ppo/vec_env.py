@@ -144,8 +144,12 @@ def make_vec_env(
     on_illegal: str = "forfeit",
     render_mode: str | None = None,
     reveal: bool = False,
+    partner: Opponent | None = None,
     **rules: Any,
 ) -> VecEnv:
-    """An SB3 `VecEnv` with action masks. `opponent` is a spec, a list of them, or {spec: weight}."""
-    games = seat_against(make_game(game, rules), n_envs, opponent, on_illegal)
-    return CardsVecEnv(games, seed, render_mode, reveal, Opponents(opponent, load_mix))
+    """An SB3 `VecEnv` with action masks. `opponent` is a spec, a list of them, or {spec: weight}.
+
+    It fills every other seat, unless `partner`, in the same forms, is given for those of the learner's side.
+    """
+    games = seat_against(make_game(game, rules), n_envs, opponent, on_illegal, partner)
+    return CardsVecEnv(games, seed, render_mode, reveal, Opponents(opponent, partner, load_mix))

@@ -30,13 +30,15 @@ BOARD = "tensorboard"
 
 def write_run(folder: Path, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
     """A changed opponent gets a warning and no refusal: it may have been mended so that the run can go on."""
-    game, specs = config.make_game(), fixed_opponents(config.opponent)
-    hashes = {spec: agent_hash(agents[spec] if is_label(spec) else spec, game) for spec in specs}
+    game = config.make_game()
+    roles = dict.fromkeys(fixed_opponents(config.partner), "partner")
+    roles |= dict.fromkeys(fixed_opponents(config.opponent), "opponent")
+    hashes = {spec: agent_hash(agents[spec] if is_label(spec) else spec, game) for spec in roles}
     if (folder / STATE).exists():
         with reading(folder / RUN):
             before = dict(read_document(folder / RUN, "run", VERSION).get("opponent_hashes", {}))
         for spec in (spec for spec in hashes if before.get(spec, hashes[spec]) != hashes[spec]):
-            warnings.warn(f"the opponent {spec} has changed since {folder} met it, or is unseeded", stacklevel=1)
+            warnings.warn(f"the {roles[spec]} {spec} has changed since {folder} met it, or is unseeded", stacklevel=1)
     about = {"config": config.to_dict(), "opponent_hashes": hashes, "versions": package_versions()}
     write_json(folder / RUN, stamp("run", VERSION) | about)
 

@@ -115,15 +115,16 @@ def _resumed_config(folder: Path, from_file: dict[str, Any], settings: dict[str,
     del fixed["rules"]
     require_same(folder, stored_game(stored).options, chosen.make_game().options)
     require_same(folder, stored, fixed)
-    # The stored order of a mix decides which opponent each game draws.
-    return make_config(chosen.to_dict(), {"opponent": stored["opponent"]})
+    # The stored order of a mix decides which agent each game draws.
+    return make_config(chosen.to_dict(), {key: stored[key] for key in ("opponent", "partner") if key in stored})
 
 
 def _load_opponents(config: TrainConfig, callables: dict[str, Policy], settings: dict[str, Any]) -> dict[str, Agent]:
     """All that the learner meets or is judged by, under their specs or labels."""
     game = config.make_game()
     agents = {}
-    for key, specs in (("opponent", fixed_opponents(config.opponent)), ("eval_opponents", config.eval_opponents)):
+    seated = {key: fixed_opponents(getattr(config, key)) for key in ("opponent", "partner")}
+    for key, specs in {**seated, "eval_opponents": config.eval_opponents}.items():
         # A judge never stands in for an opponent that happens to have its name.
         given = callables if key in settings or key == "eval_opponents" else {}
         for spec in specs:

@@ -29,5 +29,5 @@ def with_labels(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
             return {label(spec): weight for spec, weight in value.items()}
         return [label(spec) for spec in value] if isinstance(value, list | tuple) else label(value)
 
-    changed = {key: labelled(settings[key]) for key in ("opponent", "eval_opponents") if key in settings}
+    changed = {key: labelled(settings[key]) for key in ("opponent", "partner", "eval_opponents") if key in settings}
     return {**settings, **changed}, agents

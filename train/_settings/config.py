@@ -60,6 +60,7 @@ class TrainConfig:
     game: str = "taran"
     rules: dict[str, Any] = field(default_factory=dict)
     opponent: Any = None  # a mix of the baselines that can play the game
+    partner: Any = None  # the learner itself, in a game that has partners
     steps: int = 1_000_000
     seed: int = 0
     device: str = "cpu"
@@ -123,7 +124,8 @@ class TrainConfig:
             "network": kind,
             "seed": check_seed(self.seed),
             "layers": tuple(map(int, self.layers)),
-            "opponent": _check_opponent(opponent),
+            "opponent": _check_mix("opponent", opponent),
+            "partner": _check_partner(self.partner, game),
             "eval_opponents": tuple(_check_spec("eval_opponents", spec) for spec in judges),
         }
         for key, value in checked.items():
@@ -147,8 +149,8 @@ class TrainConfig:
         return Network(self.network, self.layers, self.play_width, self.exact_endings)
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON has it, with lists for tuples."""
-        values = dataclasses.asdict(self)
+        """As JSON has it, with lists for tuples. TOML has no null, so `partner` is left out where there is none."""
+        values = {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
         return {key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}
 
 
@@ -168,8 +170,8 @@ def make_config(*layers: Mapping[str, Any]) -> TrainConfig:
 
 
 def fixed_opponents(opponent: Any) -> list[Any]:
-    """The specs in an `opponent` setting and its labels: all but those that training supplies."""
-    return [spec for spec in weighted(opponent)[0] if spec not in (SELF, LEAGUE)]
+    """The specs in an `opponent` or `partner` setting and its labels: all but those that training supplies."""
+    return [spec for spec in weighted(opponent)[0] if spec not in (SELF, LEAGUE, None)]
 
 
 def _check_spec(key: str, spec: Any) -> str:
@@ -178,11 +180,20 @@ def _check_spec(key: str, spec: Any) -> str:
     return spec_text(spec)
 
 
-def _check_opponent(opponent: Any) -> Any:
-    specs, weights = weighted(opponent)
+def _check_partner(partner: Any, game: Game) -> Any:
+    if partner is None:
+        return SELF if game.traits.has_partners else None
+    game.require_partners()
+    if (mix := _check_mix("partner", partner)) == LEAGUE:
+        raise InputError('a league is made of opponents; partner takes "self", an agent spec, or a mix of those')
+    return mix
+
+
+def _check_mix(key: str, setting: Any) -> Any:
+    specs, weights = weighted(setting)
     mix: dict[str, float] = {}
     for spec, weight in zip(specs, weights, strict=True):
-        name = _check_spec("opponent", spec)
+        name = _check_spec(key, spec)
         if name not in (SELF, LEAGUE) and not is_label(name):
             name = str(parse_spec(name).pinned())  # so that a later release resumes against the same champion
         mix[name] = mix.get(name, 0) + weight
