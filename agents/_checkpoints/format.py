@@ -98,4 +98,5 @@ class Checkpoint:
 
     def require_fit(self, game: Game) -> None:
         if not self.made_for.fits(game):
-            raise InputError(f"{self.description} is for the game {self.made_for}, not {game}; pass its game and rules")
+            reason = self.made_for.misfit(game)
+            raise InputError(f"{self.description} is for the game {self.made_for}, not {game}: {reason}")

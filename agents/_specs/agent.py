@@ -42,7 +42,7 @@ class Agent(OwnPolicy):
 
     def for_game(self, game: Game) -> "Agent":
         if not self._game.fits(game):
-            raise InputError(f"agent {self.spec} was loaded for {self._game}, not {game}")
+            raise InputError(f"agent {self.spec} was loaded for {self._game}, not {game}: {self._game.misfit(game)}")
         return self if self._game.same_rules(game) else Agent(self.spec, game, self._make, self.source)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("first", metavar="A", help=SPEC_HELP)
-    parser.add_argument("second", metavar="B", help="the other agent")
+    parser.add_argument("second", metavar="B", help="the other agent, which in a group takes all the other sides")
+    parser.add_argument("--partner", metavar="SPEC", help="with partners: A keeps one seat, and this fills its side")
     parser.add_argument("--games", type=count, help="default: 10,000; when stopping early, the limit (1,000,000)")
-    parser.add_argument("--unpaired", action="store_true", help="play each deal once, not once from each seat")
+    parser.add_argument("--unpaired", action="store_true", help="play each deal once, not once from each side")
     parser.add_argument("--until-significant", action="store_true", help="stop once the interval leaves out par")
     parser.add_argument("--precision", type=float, metavar="X", help="stop once the interval is within ±X")
     parser.add_argument("--record", metavar="F", help="write the games to a new JSON Lines file")
@@ -24,19 +25,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> Outcome:
     from taran_rl.eval import match
 
-    chosen = given(options, "games", "until_significant", "precision", "record", "workers")
+    chosen = given(options, "games", "until_significant", "precision", "record", "workers", "partner")
     result = match(options.first, options.second, paired=not options.unpaired, **chosen, **setting(options))
     return Outcome(result.to_dict(), _describe(result, options.until_significant or options.precision is not None))
 
 
 def _describe(result: "MatchResult", could_stop: bool) -> list[str]:
-    (first, second), (low, high) = result.agents, result.interval
-    par = result.par
-    verdict = f"{first if low > par else second} is better" if low > par or high < par else "no difference shown"
+    from taran_rl.envs._core import make_game
+
+    traits = make_game(result.game, result.rules).traits
+    par, (low, high) = result.par, result.interval
     # An end that leaves out par must not be rounded onto it.
     digits = next((n for n in range(3, 9) if round(par, n) not in (round(low, n), round(high, n))), 3)
     parts: dict[str, Score] = {"all": result}
-    parts |= {f"as {seat}": part for seat, part in result.by_seat.items()}
+    parts |= {f"as {seat}" + "'s side" * traits.has_partners: part for seat, part in result.by_seat.items()}
     parts |= {f"as first {role}": part for role, part in result.by_role.items()}
     rows = [
         (
@@ -47,14 +49,18 @@ def _describe(result: "MatchResult", could_stop: bool) -> list[str]:
         for name, part in parts.items()
     ]
     score = with_interval(result.score, result.interval, digits)
+    is_free_for_all = traits.sides > 2
+    wins = ("sole wins", "shared wins") if is_free_for_all else ("wins", "draws")
     lines = [
-        f"{first} scores {score} against {second} at {result.game}: {verdict}.",
-        *columns([("", "score [95% interval]", "games", "wins", "draws", "losses"), *rows]),
+        *(_verdict_among_others if is_free_for_all else _verdict)(result, score),
+        *columns([("", "score [95% interval]", "games", *wins, "losses"), *rows]),
     ]
     if result.tricks:
-        lines.append(f"Tricks a game: {result.tricks[0]:.2f} to {result.tricks[1]:.2f}.")
+        each = " for each of the others" * is_free_for_all
+        lines.append(f"Tricks a game: {result.tricks[0]:.2f} to {result.tricks[1]:.2f}{each}.")
     if result.games_saved is None:
-        lines.append("Every pair of games scored the same: pairing removed all the luck.")
+        unit = f"round of {traits.sides}" if is_free_for_all else "pair of"
+        lines.append(f"Every {unit} games scored the same: pairing removed all the luck.")
     elif result.paired:
         lines.append(
             f"Pairing {'saved' if result.games_saved >= 0 else 'cost'} about {abs(result.games_saved):,} games."
@@ -62,4 +68,20 @@ def _describe(result: "MatchResult", could_stop: bool) -> list[str]:
     if could_stop:
         reached = {"games": "the limit on games, before its goal", "precision": "its precision"}
         lines.append(f"Stopped at {reached.get(result.stopped, 'a significant result')}.")
+    return lines
+
+
+def _verdict(result: "MatchResult", score: str) -> list[str]:
+    (first, second), (low, high), par = result.agents, result.interval, result.par
+    side = first if result.partner is None else f"{first} with {result.partner}"
+    verdict = f"{side if low > par else second} is better" if low > par or high < par else "no difference shown"
+    return [f"{side} scores {score} against {second} at {result.game}: {verdict}."]
+
+
+def _verdict_among_others(result: "MatchResult", score: str) -> list[str]:
+    (first, second), (low, high), par = result.agents, result.interval, result.par
+    verdict = "above par" if low > par else "below par" if high < par else "no difference from par shown"
+    lines = [f"{first} scores {score} among copies of {second} at {result.game}, where par is {par:.3f}: {verdict}."]
+    if first != second:
+        lines.append(f"That does not say how {second} does among copies of {first}: swap them, or play a tournament.")
     return lines

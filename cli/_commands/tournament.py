@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agents", nargs="+", metavar="AGENT", help=SPEC_HELP)
-    parser.add_argument("--games", type=count, help="for each pair (default: 10,000)")
+    parser.add_argument("--games", type=count, help="for each pair, and each way in a free-for-all (default: 10,000)")
     parser.add_argument("--out", metavar="DIR", help="for the report; the same command goes on after an interruption")
     parser.add_argument(
         "--name", action="append", type=recovered, default=[], help="a name to show, for each agent in turn"
@@ -57,10 +57,14 @@ def _describe(result: "TournamentResult") -> list[str]:
         for name, s in zip(names, result.standings, strict=True)
     ]
     scores = [(name, *(cell(i, j) for j in order)) for name, i in zip(names, order, strict=True)]
+    is_free_for_all = result.par < 0.5
+    what = f"Row among copies of column (par is {result.par:.3f})" if is_free_for_all else "Row against column"
+    basis = "Ratings and the Nash mix rest on head to head: 1/2 + (A among Bs - B among As) / 2."
     return [
         *columns([("agent", "Elo [95% interval]", "mean score", "Nash weight", "against the mix"), *ratings]),
+        *[basis] * is_free_for_all,
         "",
-        f"Row against column, {result.games:,} games each. With 95% confidence, all the intervals hold at once.",
+        f"{what}, {result.games:,} games each. With 95% confidence, all the intervals hold at once.",
         *columns([("", *range(1, len(order) + 1)), *scores]),
         *(f"Warning: these beat each other in a cycle, so ratings mislead: {', '.join(c)}" for c in result.cycles),
     ]

@@ -1,5 +1,6 @@
 """The PettingZoo turn-based view."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,27 @@ class CardsAEC(AECEnv):
         self._action[0] = self._game.check_action(action)
         self._game.step(states, _ROW, self._action, self._on_illegal)
         self._after_move(states)
+
+    def _step_trick(self, actions: Mapping[str, Any]) -> None:
+        """For the parallel view of a blind game: every seat lays. If an action is refused, none has."""
+        checked = [self._game.check_action(actions[name]) for name in self._names]
+        states = self._dealt().copy()
+        for _ in self._names:
+            self._action[0] = checked[states["player"][0]]
+            self._game.step(states, _ROW, self._action, self._on_illegal)
+        self._states = states
+        self._after_move(states)
+
+    def _observe_trick(self) -> dict[str, dict[str, np.ndarray]]:
+        """What each seat will see at its turn in a blind trick. That is the same whatever is laid before it."""
+        states = self._dealt().copy()
+        seen = {}
+        for _ in self._names:
+            if seen:
+                self._game.step(states, _ROW, np.zeros(1, np.int64))
+            observations, masks = self._game.observe(states, _ROW)
+            seen[self._names[states["player"][0]]] = {"observation": observations[0], "action_mask": masks[0]}
+        return {name: seen[name] for name in self._names}
 
     def _after_move(self, states: np.ndarray) -> None:
         record = states.tobytes()  # NumPy takes a microsecond to read one field

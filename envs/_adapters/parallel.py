@@ -1,4 +1,4 @@
-"""The PettingZoo parallel view. Only the action of the player to move counts."""
+"""The PettingZoo parallel view. Only the action of the player to move counts; in a blind game, both lay at once."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -21,6 +21,7 @@ class CardsParallel(ParallelEnv):
         """`idle_action` offers action 0 to players who are not to move, for learners that cannot take an empty mask."""
         self._idle_action = check_flag("idle_action", idle_action)
         self._turns = turns = CardsAEC(game, **options)
+        self._is_blind = turns._game.traits.is_blind
         self.metadata, self.render_mode = turns.metadata, turns.render_mode
         self.possible_agents, self.state_space = turns.possible_agents, turns.state_space
         self.observation_spaces = turns.observation_spaces
@@ -44,9 +45,13 @@ class CardsParallel(ParallelEnv):
         turns = self._turns
         if not isinstance(actions, Mapping):
             raise InputError(f"actions are a dict by agent, not {shown(actions)}")
-        if turns.agent_selection not in actions:
-            raise InputError(f"{turns.agent_selection} is to move, and has no action")
-        turns.step(actions[turns.agent_selection])
+        for mover in self.agents if self._is_blind else [turns.agent_selection]:
+            if mover not in actions:
+                raise InputError(f"{mover} is to move, and has no action")
+        if self._is_blind:
+            turns._step_trick(actions)
+        else:
+            turns.step(actions[turns.agent_selection])
         if any(turns.terminations.values()):
             self.agents = []
         return (
@@ -58,6 +63,8 @@ class CardsParallel(ParallelEnv):
         )
 
     def _observations(self) -> ByAgent:
+        if self._is_blind and self.agents:
+            return self._turns._observe_trick()
         observations = {agent: self._turns.observe(agent) for agent in self.possible_agents}
         if self._idle_action:
             for seen in observations.values():

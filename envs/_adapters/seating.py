@@ -27,9 +27,12 @@ class Seating:
         self._mix_of_policy: np.ndarray | None = None
         self._mix_of_row = np.zeros(len(facing), np.int64)
 
+    def __len__(self) -> int:
+        return len(self.policies)
+
     def change(self, rows: np.ndarray, mix: Mix) -> None:
         """The next games in `rows` draw from this mix. Games under way keep the agents that they have."""
-        mixes = np.zeros(len(self.policies), np.int64) if self._mix_of_policy is None else self._mix_of_policy
+        mixes = np.zeros(len(self), np.int64) if self._mix_of_policy is None else self._mix_of_policy
         self._mix_of_row[rows] = new_mix = mixes.max() + 1
         # Self-play changes opponents thousands of times, so those that can never play again are let go.
         seated = self._facing[:, self.places]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from taran_rl._common.errors import check_choice
+from taran_rl._common.errors import InputError, check_choice
 from taran_rl.envs._core.game import Game
 from taran_rl.envs._core.options import set_up
 
@@ -19,7 +19,23 @@ GAMES: dict[str, Entry] = {}
 
 def make_game(name: str, rules: Mapping[str, Any] | None = None) -> Game:
     entry = GAMES[check_choice("game", name, GAMES)]
+    if isinstance(rules, Mapping):
+        _refuse_options_of_others(name, rules)
     return entry.game_class(set_up(name, entry.game_class.option_table, entry.preset, {} if rules is None else rules))
+
+
+def _refuse_options_of_others(name: str, rules: Mapping[str, Any]) -> None:
+    """Such a key is no slip of the pen, so a guess at what was meant would not help."""
+    own = _option_names(name)
+    for key in rules:
+        if key not in own and (others := [other for other in GAMES if key in _option_names(other)]):
+            raise InputError(
+                f"{name} has no option {key!r}, which is for {', '.join(others)}; choose from: {', '.join(own)}"
+            )
+
+
+def _option_names(name: str) -> list[str]:
+    return [option.name for option in GAMES[name].game_class.option_table]
 
 
 def stored_game(document: Mapping[str, Any]) -> Game:

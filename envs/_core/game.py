@@ -3,7 +3,7 @@
 import abc
 import itertools
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -57,7 +57,7 @@ class Game(abc.ABC):
         self.observation_size = sum(sizes.values())
 
     def __str__(self) -> str:
-        return f"{self.name} ({', '.join(f'{key}={value}' for key, value in self.stored_rules.items())})"
+        return f"{self.name} ({_spelt(self.stored_rules, self.stored_rules)})"
 
     def describe(self) -> dict[str, Any]:
         """The keys by which stored files name a game."""
@@ -65,8 +65,22 @@ class Game(abc.ABC):
 
     def fits(self, other: "Game") -> bool:
         """Whether an agent made for one game can read the other."""
-        shaping = (option.name for option in self.option_table if option.shapes_agents)
-        return self.family == other.family and all(self.options[key] == other.options[key] for key in shaping)
+        return self.family == other.family and self._shaping_options() == other._shaping_options()
+
+    def misfit(self, other: "Game") -> str:
+        """Why an agent made for this game cannot read the other, and what to choose instead."""
+        own, others = self._shaping_options(), other._shaping_options()
+        if self.family == other.family:
+            differing = [key for key in own if own[key] != others[key]]
+            reason = f"it needs {_spelt(own, differing)}, not {_spelt(others, differing)}"
+        elif self.traits.seats != other.traits.seats:
+            reason = f"it needs {self.traits.seats} players, not {other.traits.seats}"
+        else:
+            reason = "it needs the observations of that game"
+        return f"{reason}; choose the game {self.name}" + (f" with {_spelt(own, own)}" if own else "")
+
+    def _shaping_options(self) -> dict[str, Any]:
+        return {option.name: self.options[option.name] for option in self.option_table if option.shapes_agents}
 
     def same_rules(self, other: "Game") -> bool:
         return self.family == other.family and self.options == other.options
@@ -209,6 +223,10 @@ class Game(abc.ABC):
     @abc.abstractmethod
     def _hidden(self, state: Any) -> np.ndarray:
         """What no player sees, with a fixed length."""
+
+
+def _spelt(options: Mapping[str, Any], keys: Iterable[str]) -> str:
+    return ", ".join(f"{key}={options[key]}" for key in keys)
 
 
 def _as_array(actions: Any) -> np.ndarray:

@@ -45,6 +45,8 @@ def benchmark(
     The folder `out` gets the card as `card-GAME.json` and `card-GAME.html`.
     """
     played = make_game(game, rules)
+    if played.traits.is_blind or played.traits.seats > 2:
+        raise played.refusal("the benchmark", "it has no ladder for blind or group play; use `taran tournament`")
     budget = _QUICK if quick else _FULL
     fixed = make_game(game, {key: rules[key] for key in ("actions",) if key in rules})  # War's buttons change nothing
     if not played.same_rules(fixed):

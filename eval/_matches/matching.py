@@ -73,22 +73,28 @@ def match(
     workers: int = 1,
     record: StrPath | None = None,
     progress: bool = False,
+    partner: Spec | None = None,
     **rules: Any,
 ) -> MatchResult:
     """Play two agents, and return the first one's score with a 95% interval.
+
+    `first` takes one side, and `second` all the others. With `partner`, `first` keeps one seat of its side.
 
     `games` is 10,000 by default, and is rounded up to whole rounds of the sides. With `until_significant` or
     `precision` (the most that the interval may reach to either side) it is the limit, a million by
     default. `record` names a new file for the games, as JSON Lines; if an agent fails, it keeps the finished ones.
     """
     played = make_game(game, rules)
+    if partner is not None:
+        played.require_partners()
     if precision is not None:
         check_number("precision", precision, 1e-5, 0.5)
     if games is None:
         games = DEFAULT_LIMIT if until_significant or precision else DEFAULT_GAMES
     stopping = Stopping(check_games(games, played.traits.sides if paired else 1), until_significant, precision)
     file = None if record is None else _new_record(record)
-    fixture = Fixture(played, (load_for(first, played), load_for(second, played)), check_seed(seed), paired)
+    specs = (first, second) if partner is None else (first, second, partner)
+    fixture = Fixture(played, tuple(load_for(spec, played) for spec in specs), check_seed(seed), paired)
     return play_match(fixture, stopping, workers, file, progress)
 
 
@@ -128,8 +134,9 @@ def play_match(
 
 
 def result_of(fixture: Fixture, tally: Tally, anytime: bool = False, stopped: str = "games") -> MatchResult:
-    names = tuple(map(name_of, fixture.agents))
-    return summarise(tally, anytime, agents=names, seed=fixture.seed, stopped=stopped, **fixture.game.describe())
+    first, second, *partners = map(name_of, fixture.agents)
+    names = {"agents": (first, second), "partner": partners[0] if partners else None}
+    return summarise(tally, anytime, **names, seed=fixture.seed, stopped=stopped, **fixture.game.describe())
 
 
 def _play_stretch(fixture: Fixture, recording: bool, stretch: tuple[int, int]) -> tuple[Tally, bytes]:

@@ -12,12 +12,14 @@ from taran_rl.envs._core import Game, Policy, Stream, choose, drawn_seats, game_
 # Told of each move before it is made: (which of the agents, states, rows, actions).
 Watcher = Callable[[int, np.ndarray, np.ndarray, np.ndarray], None]
 
-FIRST, SECOND = range(2)  # places in `Fixture.agents`
+FIRST, SECOND, PARTNER = range(3)  # places in `Fixture.agents`
 
 
 @dataclass(frozen=True)
 class Fixture:
     """Agents, and an endless, numbered series of games. The first agent takes one side, and the second all others.
+
+    A third agent is the first one's partner: it leaves that the lowest seat of its side, and fills the rest.
 
     If `paired`, each deal is played in a *round* of games, in which the first agent takes each side in turn.
     """
@@ -42,7 +44,10 @@ class Fixture:
         """[the first agent's side, seat]: which of the agents sits there."""
         traits = self.game.traits
         is_own = np.arange(traits.seats) % traits.sides == np.arange(traits.sides)[:, None]
-        return np.where(is_own, FIRST, SECOND).astype(np.uint8)
+        line_ups = np.where(is_own, FIRST, SECOND).astype(np.uint8)
+        if len(self.agents) > PARTNER:
+            line_ups[is_own & (np.arange(traits.seats) >= traits.sides)] = PARTNER
+        return line_ups
 
     def play(self, start: int, count: int, watcher: Watcher | None = None) -> "Played":
         states, seats = self.deal(start, count)

@@ -88,6 +88,7 @@ class MatchResult(Score):
     tricks: tuple[float, float] | None
     games_saved: int | None
     par: float = 0.5
+    partner: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

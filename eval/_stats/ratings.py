@@ -25,7 +25,7 @@ def elo_ratings(scores: np.ndarray, games: float) -> np.ndarray:
     return np.asarray(root(excess, np.zeros(len(scores)), jac=True, method="lm").x * _ELO_PER_LOGIT)
 
 
-def elo_intervals(points: np.ndarray, games: np.ndarray, seed: int) -> np.ndarray:
+def elo_intervals(points: np.ndarray, games: np.ndarray, seed: int, games_a_deal: int = 2) -> np.ndarray:
     """95% bootstrap intervals [agents, 2], from `points[i, j, block]` and the `games[block]` of a pair.
 
     All pairs played the same deals, so a block of deals is resampled for all of them at once. A few
@@ -36,7 +36,7 @@ def elo_intervals(points: np.ndarray, games: np.ndarray, seed: int) -> np.ndarra
     blocks = len(games)
     ratings = []
     for times in rng.multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES):
-        won = points @ times + 2 * rng.gamma(_IMAGINED_DEALS, size=points.shape[:2])
+        won = points @ times + games_a_deal * rng.gamma(_IMAGINED_DEALS, size=points.shape[:2])
         ratings.append(elo_ratings(won / (won + won.T), np.inf))
     low, middle, high = np.quantile(ratings, (0.025, 0.5, 0.975), axis=0)
     # Those deals also pull the ratings together, which must not draw the outer end in.

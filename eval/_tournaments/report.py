@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from taran_rl._common.files import stamp, write_csv, write_json
+from taran_rl.envs._core import make_game
 from taran_rl.eval._reports import COLOURS, add_legend, drawing, inline_image, label, steps_axis, write_page
 from taran_rl.eval._stats import Point
 from taran_rl.eval._tournaments.standings import TournamentResult
@@ -16,16 +17,17 @@ _MOST_PANELS = 8
 
 def write_reports(folder: Path, result: TournamentResult, curves: Mapping[str, list[Point]]) -> None:
     write_json(folder / "results.json", stamp("tournament-results", VERSION) | result.to_dict())
-    names, wins = result.agents, result.wins
+    names = result.agents
 
-    def counts(won: int, lost: int) -> tuple[int, ...]:
+    def counts(i: int, j: int) -> tuple[int, ...]:
+        won, lost = result.wins[i][j], result.losses[i][j]
         return result.games, won, result.games - won - lost, lost
 
     write_csv(
         folder / "scores.csv",
         ("agent", "opponent", "score", "low", "high", "games", "wins", "draws", "losses"),
         (
-            (names[i], names[j], result.scores[i][j], *result.intervals[i][j], *counts(wins[i][j], wins[j][i]))
+            (names[i], names[j], result.scores[i][j], *result.intervals[i][j], *counts(i, j))
             for i, j in itertools.permutations(range(len(names)), 2)
         ),
     )
@@ -41,6 +43,7 @@ def write_reports(folder: Path, result: TournamentResult, curves: Mapping[str, l
         folder / "report.html",
         "tournament.html",
         result=result,
+        traits=make_game(result.game, result.rules).traits,
         order=[names.index(standing.name) for standing in result.standings],
         styles=STYLES,
         not_shares=NOT_SHARES,

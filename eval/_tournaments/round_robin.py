@@ -16,11 +16,11 @@ from taran_rl._common.leftovers import remove_partial_files
 from taran_rl._common.progress import progress_bar
 from taran_rl.agents._remote import module_of, open_cluster
 from taran_rl.agents._specs import Agent, Spec, SpecKind, agent_hash, load_for
-from taran_rl.envs._core import Game, make_game
+from taran_rl.envs._core import Game, Traits, make_game
 from taran_rl.envs._taran import Taran
 from taran_rl.eval._matches import DEFAULT_GAMES, Fixture, Stopping, Tally, check_games
 from taran_rl.eval._stats import Point, read_curve
-from taran_rl.eval._tournaments.standings import Pair, PairCounts, TournamentResult, rank
+from taran_rl.eval._tournaments.standings import REVERSE, Pair, PairCounts, TournamentResult, rank
 from taran_rl.eval._tournaments.style import STYLES, StyleWatcher
 
 VERSION = 1
@@ -42,14 +42,14 @@ def tournament(
 ) -> TournamentResult:
     """Play `games` paired games between every two agents: a list of specs, or {name: spec}.
 
+    With more than two sides, each of the two plays `games` among copies of the other.
+
     The folder `out` gets the results and a report. It keeps each pair as it finishes, and the same
     call goes on from there. With `scheduler`, the address of a Dask scheduler, the pairs run there.
     """
     played = make_game(game, rules)
-    games = check_games(games)
+    games = check_games(games, played.traits.sides)
     seed = check_seed(seed)
-    if played.traits.sides != 2:
-        raise played.refusal("a tournament", "it has more than two sides")
     if isinstance(agents, str) or not isinstance(agents, Collection) or not 2 <= len(agents) <= MAX_AGENTS:
         raise InputError(f"a tournament takes a list of 2 to {MAX_AGENTS} agents")
     specs = list(agents.values() if isinstance(agents, Mapping) else agents)
@@ -70,7 +70,11 @@ def tournament(
             stack.enter_context(writing_to(folder, "tournament"))
             remove_partial_files(folder / "pairs")
             begin_or_go_on(folder, "tournament", VERSION, settings)
-            counts = {pair: _read_pair(path, games) for pair in pairs if (path := _pair_file(folder, pair)).exists()}
+            counts = {
+                pair: _read_pair(path, played.traits, games)
+                for pair in pairs
+                if (path := _pair_file(folder, pair)).exists()
+            }
         report = stack.enter_context(progress_bar("tournament", len(pairs), progress, len(counts)))
         tasks = [(pair, (loaded[pair[0]], loaded[pair[1]])) for pair in pairs if pair not in counts]
         for (pair, _), finished in pool.as_finished(functools.partial(_play_pair, played, seed, games), tasks):
@@ -103,14 +107,23 @@ def _curve(agent: Agent) -> list[Point]:
 
 
 def _play_pair(game: Game, seed: int, games: int, task: tuple[Pair, tuple[Agent, Agent]]) -> PairCounts:
-    fixture = Fixture(game, task[1], seed)
+    agents = task[1]
+    counts = _play_one_way(Fixture(game, agents, seed), games)
+    if game.traits.sides > 2:  # between two sides, these would be the same games again
+        counts[REVERSE] = _play_one_way(Fixture(game, agents[::-1], seed), games)
+    return counts
+
+
+def _play_one_way(fixture: Fixture, games: int) -> PairCounts:
+    game = fixture.game
+    sides = game.traits.sides
     tally = Tally(game.traits, paired=True)
     watcher = StyleWatcher(game) if isinstance(game, Taran) else None
-    blocks = np.zeros(min(_BLOCKS, games // 2), np.int64)
-    for start, count in Stopping(games).stretches():
+    blocks = np.zeros(min(_BLOCKS, games // sides), np.int64)
+    for start, count in Stopping(games).stretches(sides):
         played = fixture.play(start, count, watcher if start < _STYLE_GAMES else None)
         tally.add(Tally.of(played, paired=True))
-        np.add.at(blocks, np.arange(start, start + count) // 2 % len(blocks), played.results())
+        np.add.at(blocks, np.arange(start, start + count) // sides % len(blocks), played.results())
     return {
         "games": tally.by_points.tolist(),
         "pairs": tally.rounds.tolist(),
@@ -123,12 +136,21 @@ def _pair_file(folder: Path, pair: Pair) -> Path:
     return folder / "pairs" / f"{pair[0]}-{pair[1]}.json"
 
 
-def _read_pair(path: Path, games: int) -> PairCounts:
+def _read_pair(path: Path, traits: Traits, games: int) -> PairCounts:
     document = read_document(path, "tournament-pair", VERSION)
     with reading(path):
-        arrays = {key: np.array(document[key], np.int64) for key in ("games", "pairs", "blocks", "style")}
-        shapes = [array.shape for array in arrays.values()]
-        sound = shapes[:3] == [(3,), (5,), (min(_BLOCKS, games // 2),)] and shapes[3] in ((0,), (2, len(STYLES), 2))
-        if not sound or not arrays["games"].sum() == 2 * arrays["pairs"].sum() == games:
-            raise ValueError("its counts do not add up; delete it to play that pair again")
+        counts = _checked_counts(document, traits, games)
+        if traits.sides > 2:
+            counts[REVERSE] = _checked_counts(document[REVERSE], traits, games)
+    return counts
+
+
+def _checked_counts(stored: Mapping[str, Any], traits: Traits, games: int) -> PairCounts:
+    arrays = {key: np.array(stored[key], np.int64) for key in ("games", "pairs", "blocks", "style")}
+    *shapes, style_shape = (array.shape for array in arrays.values())
+    empty = Tally(traits, paired=True)
+    sound = shapes == [empty.by_points.shape, empty.rounds.shape, (min(_BLOCKS, games // traits.sides),)]
+    sound &= style_shape in ((0,), (2, len(STYLES), 2))
+    if not sound or not arrays["games"].sum() == traits.sides * arrays["pairs"].sum() == games:
+        raise ValueError("its counts do not add up; delete it to play that pair again")
     return {key: array.tolist() for key, array in arrays.items()}

@@ -2,11 +2,12 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from taran_rl.envs._core import stored_game
 from taran_rl.eval._stats import (
     ALPHA,
     Interval,
@@ -20,8 +21,10 @@ from taran_rl.eval._stats import (
 from taran_rl.eval._tournaments.style import style_of
 
 Pair = tuple[int, int]
-# As stored: "games" [loss, draw, win], "pairs" [5], "blocks" (half-points in each), and "style".
+# As stored, for the pair's first agent: "games" and "pairs" (its games, and its rounds, counted by their points),
+# "blocks" (its points in each) and "style". With more than two sides, REVERSE holds the same for the second agent.
 PairCounts = dict[str, Any]
+REVERSE = "reverse"
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,11 @@ class Standing:
 
 @dataclass(frozen=True)
 class TournamentResult:
-    """The matrices are in the order of `agents`, row against column; `standings` are best first."""
+    """The matrices are in the order of `agents`, row against column; `standings` are best first.
+
+    With more than two sides, `scores` are the row's among copies of the column, and the ratings rest on
+    `head_to_head`. Between two sides those are the same.
+    """
 
     agents: list[str]
     game: str
@@ -49,6 +56,9 @@ class TournamentResult:
     wins: list[list[int]]
     standings: list[Standing]
     cycles: list[list[str]]
+    par: float = 0.5
+    losses: list[list[int]] = field(default_factory=list)
+    head_to_head: list[list[float]] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
@@ -57,27 +67,34 @@ class TournamentResult:
 def rank(
     names: Sequence[str], counts: Mapping[Pair, PairCounts], games: int, seed: int, **game: Any
 ) -> TournamentResult:
-    size, blocks = len(names), len(counts[0, 1]["blocks"])
-    block_games = 2 * ((games // 2 - np.arange(blocks) - 1) // blocks + 1)  # deal k is in block k % blocks
-    scores = np.full((size, size), 0.5)
-    intervals = np.full((size, size, 2), 0.5)
-    wins = np.zeros((size, size), int)
-    points = np.tile(block_games / 2, (size, size, 1))
+    traits = stored_game(game).traits
+    sides, size, blocks = traits.sides, len(names), len(counts[0, 1]["blocks"])
+    block_games = sides * ((games // sides - np.arange(blocks) - 1) // blocks + 1)  # deal k is in block k % blocks
+    played = dict(counts) | {(j, i): pair[REVERSE] for (i, j), pair in counts.items() if sides > 2}
+    scores = np.full((size, size), traits.par)
+    intervals = np.full((size, size, 2), traits.par)
+    wins, losses = np.zeros((2, size, size), int)
+    points = np.zeros((size, size, blocks))
     styles: list[list[Any]] = [[] for _ in names]
-    for (i, j), pair in counts.items():
+    for (i, j), pair in played.items():
         units = np.array(pair["pairs"])
         scores[i, j] = mean_score(units)
-        intervals[i, j] = fixed_interval(units, ALPHA / len(counts))  # Bonferroni: all hold at once
-        points[i, j] = np.array(pair["blocks"]) / 2
-        scores[j, i] = 1 - scores[i, j]
-        intervals[j, i] = 1 - intervals[i, j, ::-1]
-        points[j, i] = block_games - points[i, j]
-        wins[j, i], _, wins[i, j] = pair["games"]
+        intervals[i, j] = fixed_interval(units, ALPHA / len(played))  # Bonferroni: all hold at once
+        points[i, j] = np.array(pair["blocks"]) / traits.points_a_win
+        losses[i, j], *_, wins[i, j] = pair["games"]
+        if sides == 2:
+            scores[j, i] = 1 - scores[i, j]
+            intervals[j, i] = 1 - intervals[i, j, ::-1]
+            points[j, i] = block_games - points[i, j]
+            wins[j, i], losses[j, i] = losses[i, j], wins[i, j]
         for agent, style in zip((i, j), pair["style"], strict=False):
             styles[agent].append(style)
-    elos = elo_ratings(scores, games)
-    elo_ranges = elo_intervals(points, block_games, seed)
-    nash_weights, nash_scores = nash_average(scores)
+    # Between two sides the formula gives the scores again, but for rounding. It is linear, so it holds for blocks too.
+    head_to_head = scores if sides == 2 else (1 + (scores - scores.T)) / 2
+    elos = elo_ratings(head_to_head, games)
+    elo_ranges = elo_intervals((block_games + points - points.swapaxes(0, 1)) / 2, block_games, seed, sides)
+    nash_weights, nash_scores = nash_average(head_to_head)
+    beats = intervals[:, :, 0] > intervals[:, :, 1].T
     standings = [
         Standing(
             name,
@@ -98,6 +115,9 @@ def rank(
         intervals=[[(low, high) for low, high in row] for row in intervals.tolist()],
         wins=wins.tolist(),
         standings=sorted(standings, key=lambda standing: -standing.elo),
-        cycles=[[names[i] for i in group] for group in cycles(intervals[:, :, 0] > 0.5)],
+        cycles=[[names[i] for i in group] for group in cycles(beats)],
+        par=traits.par,
+        losses=losses.tolist(),
+        head_to_head=head_to_head.tolist(),
         **game,
     )

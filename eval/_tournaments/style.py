@@ -32,7 +32,7 @@ class StyleWatcher:
         self.counts = np.zeros((2, len(STYLES), 2), np.int64)  # [agent, style, total / occasions]
 
     def __call__(self, side: int, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
-        observations, _ = self._game.observe(states, rows, width=self._game.brief_size)
+        observations, _ = self._game.observe(states, rows)
         _count_rows(observations, actions, self._game.rules, np.empty(ACTIONS, np.int32), self.counts[side])
 
 
@@ -62,11 +62,11 @@ def _count_rows(
         low = taran.in_slot(hand, slots[0])
         middle = taran.in_slot(hand, slots[1])
         high = taran.in_slot(hand, slots[2])
-        if not attack:
+        if not taran.read_defending(observations[row]):
             _count(counts[_LEAD_SUM], taran.sum_of(play))
             _count(counts[_LEADS_STRONGEST], play == strongest)
             _count(counts[_LEADS_WEAKEST], play == weakest)
-        elif taran.beats(strongest, attack, rules):
+        elif attack and taran.beats(strongest, attack, rules) and not _partner_leads(observations[row], rules):
             _count(counts[_GIVES_AWAY], not taran.beats(play, attack, rules))
         _count(counts[_KEPT_SUM], taran.sum_of(reserve))
         _count(counts[_KEPT_TRUMPS], taran.is_trump(low) + taran.is_trump(middle) + taran.is_trump(high))
@@ -75,6 +75,11 @@ def _count_rows(
             taran.rank_of(low) == taran.rank_of(middle) or taran.rank_of(middle) == taran.rank_of(high),
         )
         _count(counts[_STRIKES], play >= STRIKE)
+
+
+@inlined
+def _partner_leads(observation: np.ndarray, rules: Rules) -> bool:
+    return rules.seats > rules.sides and taran.read_leader(observation, rules) % rules.sides == 0
 
 
 @inlined

@@ -7,11 +7,12 @@ import numpy as np
 
 from taran_rl.envs import _taran as taran
 from taran_rl.envs import _war as war
-from taran_rl.envs._core import Face, make_game, suit_sign
+from taran_rl.envs._core import Face, Game, make_game, suit_sign
 from taran_rl.envs._taran import Taran
 from taran_rl.envs._war import laid_faces
 
 Frame = dict[str, Any]
+FAMILIES = ("taran", "war")
 # The options that the page offers as a choice of words. It shows them on the board where they are not the usual ones.
 _WORDED = [option for option in Taran.option_table if option.lead]
 OPTION_WORDS = {option.name: option.values for option in _WORDED}
@@ -22,6 +23,20 @@ _WAR_ENDS = {
     war.BOTH_SHORT: "Both had too few cards for a war, and the count decides: {0} to {1}.",
     war.ROUND_LIMIT: f"Round {war.LAST_ROUND} is over, and the count decides: {{0}} to {{1}}.",
 }
+
+
+def require_drawable(game: Game) -> Game:
+    """Every game passes here on its way to the table, since a frame would give a face-down attack away."""
+    if game.family not in FAMILIES:
+        raise game.refusal("the table", "the page cannot draw it")
+    if game.traits.is_blind:
+        raise game.refusal("the table", "the page cannot play with face=down")
+    return game
+
+
+def offered_rules(game: Game) -> dict[str, Any]:
+    """Those that the page's form has a field for."""
+    return {key: value for key, value in game.options.items() if key != "face"}
 
 
 def cards(faces: Iterable[Face | None]) -> list[Frame | None]:

@@ -8,13 +8,23 @@ from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl.envs._core import Game, game_keys, make_game
 from taran_rl.envs._taran import as_taran
 from taran_rl.eval._matches import parse_records
-from taran_rl.table._games.frames import OPTION_WORDS, Frame, card_counts, choices, taran_frame, told_apart, war_frame
+from taran_rl.table._games.frames import (
+    FAMILIES,
+    OPTION_WORDS,
+    Frame,
+    card_counts,
+    choices,
+    offered_rules,
+    require_drawable,
+    taran_frame,
+    told_apart,
+    war_frame,
+)
 from taran_rl.table._games.review import hint_for, review_of
 from taran_rl.table._games.roster import Roster
 from taran_rl.table._games.saved_game import SavedGame
 from taran_rl.table._games.saves import Saves
 
-FAMILIES = ("taran", "war")
 _GOES_ON = "Your saved game of {} goes on. “New game” deals the one that you asked for."
 
 
@@ -26,9 +36,7 @@ class Host:
     """Keeps one game of Taran and one of War. Call it within `saves.locked()`."""
 
     def __init__(self, asked_for: Game | None, own_specs: list[str], folder: Path, seed: int | None) -> None:
-        self._first = game = asked_for or make_game("taran")
-        if game.family not in FAMILIES:
-            raise game.refusal("the table", "the page cannot draw it")
+        self._first = game = require_drawable(asked_for or make_game("taran"))
         self._defaults = {family: make_game(family) for family in FAMILIES} | {game.family: game}
         self._roster = Roster(own_specs)
         self._seed = seed
@@ -73,7 +81,7 @@ class Host:
         history = saved.history
         watching = saved.players[0] is not None
         names = told_apart(saved.names)
-        alike = {"rules": game.options, "players": saved.players}
+        alike = {"rules": offered_rules(game), "players": saved.players}
         view = {"revision": saved.revision, "names": names, "watching": watching, **game.describe()}
         view["next"] = self._usual_deal(family) if family in self._owed else alike
         view["outdated"] = family in self._owed and saved.over  # a page that opens on it deals at once
@@ -86,11 +94,11 @@ class Host:
 
     def _usual_deal(self, family: str) -> dict[str, Any]:
         opponent = self._opponent if family == "taran" else "Emma"
-        return {"rules": self._defaults[family].options, "players": [None, opponent]}
+        return {"rules": offered_rules(self._defaults[family]), "players": [None, opponent]}
 
     def start(self, family: str, request: dict[str, Any]) -> Frame | None:
         usual = self._usual_deal(family)
-        game = make_game(self._defaults[family].name, request.get("rules", usual["rules"]))
+        game = require_drawable(make_game(self._defaults[family].name, request.get("rules", usual["rules"])))
         players = usual["players"]
         if family == "taran":
             players = request.get("players", players)

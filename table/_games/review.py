@@ -9,7 +9,15 @@ from taran_rl.agents._specs import Agent
 from taran_rl.envs._core import ask
 from taran_rl.envs._taran import Taran, as_taran
 from taran_rl.eval._matches import Record, game_of, walk
-from taran_rl.table._games.frames import Frame, card_counts, choices, taran_frame, told_apart, war_frame
+from taran_rl.table._games.frames import (
+    Frame,
+    card_counts,
+    choices,
+    require_drawable,
+    taran_frame,
+    told_apart,
+    war_frame,
+)
 from taran_rl.table._games.roster import Roster
 from taran_rl.table._games.saved_game import ROW
 
@@ -29,7 +37,7 @@ def hint_for(adviser: Agent, game: Taran, states: np.ndarray) -> Frame:
 
 
 def review_of(record: Record, roster: Roster) -> Frame:
-    game = game_of(record)
+    game = require_drawable(game_of(record))
     names = told_apart(record.players)
     history = [states.copy() for states in walk(game, record.deal, record.actions)]
     heading = {"family": game.family, "names": names, **game.describe()}

@@ -10,6 +10,7 @@ from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl._common.files import parse_document, reading, stamp
 from taran_rl.envs._core import Game, Policy, choose, stored_game
 from taran_rl.eval._matches import Record, make_record, walk
+from taran_rl.table._games.frames import require_drawable
 
 VERSION = 1
 YOU = "You"
@@ -77,7 +78,7 @@ class SavedGame:
 def restore(text: str, family: str, where: object) -> SavedGame:
     document = parse_document(text, "saved-game", VERSION, where)
     with reading(where):
-        game = stored_game(document)
+        game = require_drawable(stored_game(document))
         first, second = document["players"]
         name = document["name"]
         if game.family != family:

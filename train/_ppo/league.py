@@ -22,7 +22,7 @@ class League:
         self._size = size
         self._build = build
         self._opponents.policies += [load_for(name, games.game) for name in baselines_for(games.game)]
-        self._first_snapshot = len(self._opponents.policies)
+        self._first_snapshot = len(self._opponents)
         self._snapshots: dict[int, Weights] = {}
         self._taken = 0
         self._results = np.zeros((self._first_snapshot + size, 2))  # the learner's points, and games
@@ -42,7 +42,7 @@ class League:
 
     def reweigh(self) -> None:
         self._results *= _MEMORY
-        points, games = self._results[1 : len(self._opponents.policies)].T
+        points, games = self._results[1 : len(self._opponents)].T
         trouble = (1 - (points + 2 * self._par) / (games + 2)) ** 2
         self._opponents.weights = np.concatenate([[_SELF_SHARE], (1 - _SELF_SHARE) * trouble / trouble.sum()])
 
@@ -60,7 +60,7 @@ class League:
         self._results[:] = state["results"]
         for slot in range(min(self._taken, self._size)):
             self._seat(slot, under(str(slot), state))
-        self._opponents.weights = state["weights"].reshape(len(self._opponents.policies))
+        self._opponents.weights = state["weights"].reshape(len(self._opponents))
 
     def _seat(self, slot: int, weights: Weights) -> None:
         self._snapshots[slot] = weights

@@ -140,7 +140,7 @@ def test_the_league_turns_to_those_that_beat_the_learner():
     learner = Learner(TrainConfig(**LEAGUE | {"n_envs": 512}))
     for _ in range(3):
         learner.update()
-    itself, random, highest, thrifty, bait, *snapshots = learner._games.weights
+    itself, random, highest, thrifty, bait, *snapshots = learner._games.opponents.weights
     assert (itself, len(snapshots)) == (0.5, 2)
     assert min(highest, thrifty, bait) > random
 
