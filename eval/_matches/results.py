@@ -123,6 +123,6 @@ def _games_saved(tally: Tally) -> int | None:
     """How many more unpaired games the same precision would take. None if the rounds have no noise."""
     if not tally.paired:
         return 0
-    if not (round_variance := variance(tally.rounds)):
+    if np.count_nonzero(tally.rounds) == 1:  # their variance may be a rounding error above 0
         return None
-    return round(variance(tally.by_points) / round_variance * tally.count / tally.traits.sides) - tally.count
+    return round(variance(tally.by_points) / variance(tally.rounds) * tally.count / tally.traits.sides) - tally.count
