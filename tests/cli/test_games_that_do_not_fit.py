@@ -3,8 +3,8 @@
 import pytest
 
 from taran_rl.agents import load
-from taran_rl.agents._checkpoints import save_checkpoint
-from taran_rl.envs._core import make_game
+from taran_rl.agents._checkpoints.format import save_checkpoint
+from taran_rl.envs._core.catalogue import make_game
 
 UNFIT = [("--game", "blind"), ("--game", "blind_mini"), ("--game", "group"), ("--game", "mini", "--rule", "face=down")]
 
