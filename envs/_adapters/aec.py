@@ -101,7 +101,7 @@ class CardsAEC(AECEnv):
     def _observe_trick(self) -> dict[str, dict[str, np.ndarray]]:
         """What each seat will see at its turn in a blind trick. That is the same whatever is laid before it."""
         states = self._dealt().copy()
-        seen = {}
+        seen: dict[str, dict[str, np.ndarray]] = {}
         for _ in self._names:
             if seen:
                 self._game.step(states, _ROW, np.zeros(1, np.int64))

@@ -9,6 +9,7 @@ from taran_rl.train._experiments.plan import read_plan
 SETTINGS = 'network = "mlp"\nn_envs = 32\nn_steps = 8\nsteps = 256\n'
 
 
+@pytest.mark.slow
 def test_each_game_is_judged_in_its_own_whole_rounds(taran):
     evaluation = '[evaluation]\nopponents = ["random"]\ngames = 33\n'
     Path("grid.toml").write_text(f'seeds = 1\n[settings]\n{SETTINGS}[grid]\ngame = ["blind", "group"]\n{evaluation}')
