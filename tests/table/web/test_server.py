@@ -196,6 +196,7 @@ def test_the_commands_options_wait_for_a_saved_game_and_then_apply(client, tmp_p
 
 def test_every_option_has_its_words(client):
     every = {option.name: tuple(option.values) for option in OPTIONS if not isinstance(option.values, range)}
+    del every["face"]  # the table plays face up only
     assert {key: tuple(words) for key, words in client.get("/_api/table").json()["choices"].items()} == every
     rules = {key: choices[-1] for key, choices in every.items()}
     assert len(post(client, "taran/new", rules=rules, players=[None, "bait"]).json()["frame"]["unusual"]) == len(rules)
