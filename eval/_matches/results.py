@@ -88,6 +88,7 @@ class MatchResult(Score):
     tricks: tuple[float, float] | None
     games_saved: int | None
     par: float = 0.5
+    partner: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
@@ -122,6 +123,6 @@ def _games_saved(tally: Tally) -> int | None:
     """How many more unpaired games the same precision would take. None if the rounds have no noise."""
     if not tally.paired:
         return 0
-    if not (round_variance := variance(tally.rounds)):
+    if np.count_nonzero(tally.rounds) == 1:  # their variance may be a rounding error above 0
         return None
-    return round(variance(tally.by_points) / round_variance * tally.count / tally.traits.sides) - tally.count
+    return round(variance(tally.by_points) / variance(tally.rounds) * tally.count / tally.traits.sides) - tally.count
