@@ -1,7 +1,13 @@
 """Agents that follow a script or search: the baselines, `counter` and `search`."""
 
 from taran_rl.agents._scripted.baselines import BASELINES, HABITS, Baseline, Uniform
-from taran_rl.agents._scripted.blind_ending import EndingSpace, ending_space, payoff_for, solve_observed_ending
+from taran_rl.agents._scripted.blind_ending import (
+    EndingSpace,
+    ending_space,
+    payoff_for,
+    solve_blind_ending,
+    solve_observed_ending,
+)
 from taran_rl.agents._scripted.counter import Counter, counter_for, weigh_observed
 from taran_rl.agents._scripted.deterministic import Deterministic, with_sound_ending
 from taran_rl.agents._scripted.endgame import ending_values, in_ending, last_trick, two_tricks
@@ -36,6 +42,7 @@ __all__ = [
     "probe_positions",
     "rollout_space",
     "set_odds",
+    "solve_blind_ending",
     "solve_observed_ending",
     "still_to_lay",
     "strike_chance",

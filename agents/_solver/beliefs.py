@@ -2,6 +2,7 @@
 
 A belief has a weight for each reserve: the chance that the policy made the plays seen, summed over
 the draws that lead to that reserve. It depends on public cards alone, so games can share it.
+An attack that lies face down says nothing yet, so the belief is then about the reserve before it.
 """
 
 from typing import Any

@@ -40,11 +40,11 @@ def respond_to(agent: Policy, game: Taran, report: Report = lambda done, note: N
         endings = blank_endings(layout)
         strategy = _read_strategy(tree, asking, endings, report)
         wanted = survey(tree, tree.depth, strategy, endings) if by_history else np.ones(endings.values.shape, bool)
-        attacks = fill_endings(tree, layout, endings, wanted, game.rules, asking, lambda s: report(1 + s, "endings"))
+        choices = fill_endings(tree, layout, endings, wanted, game.rules, asking, lambda s: report(1 + s, "endings"))
     weights = np.zeros_like(strategy)
     endings = with_matrices(tree, endings)
     first, second = (best_response(tree, player, strategy, endings, weights) for player in range(2))
-    return Response((first, second), {"weights": weights, "attacks": attacks}, by_history)
+    return Response((first, second), {"weights": weights, **choices}, by_history)
 
 
 def _read_strategy(tree: Tree, asking: Any, endings: Endings, report: Report) -> np.ndarray:
@@ -52,16 +52,19 @@ def _read_strategy(tree: Tree, asking: Any, endings: Endings, report: Report) ->
     nodes = tree.nodes
     strategy = np.zeros(tree.nodes.first_entry[-1], np.float32)
     entries_before = np.concatenate([[0], np.cumsum(np.diff(tree.moves.start)[tree.pool_hands.member], dtype=np.int64)])
-    for depth in range(tree.depth):
+    for depth in range(0, tree.depth, 1 + tree.face_down):
         reached = np.flatnonzero(survey(tree, depth, strategy, endings))
         for start in range(0, len(reached), _SETS_A_ROUND):
             sets = reached[start : start + _SETS_A_ROUND]
             node = np.searchsorted(nodes.first_set, sets, side="right") - 1
-            first = tree.pool_hands.start[nodes.pool[node]]
-            place = first + sets - nodes.first_set[node]
-            hands = tree.pool_hands.member[place]
-            entries = entries_before[place] - entries_before[first]
-            answers = asking(node, tree.hands[hands], np.zeros_like(node))
+            pool = nodes.pool[node]
+            first, stop = tree.pool_hands.start[pool], tree.pool_hands.start[pool + 1]
+            block, index = np.divmod(sets - nodes.first_set[node], stop - first)
+            hands = tree.pool_hands.member[first + index]
+            entries = entries_before[first + index] - entries_before[first]
+            entries += block * (entries_before[stop] - entries_before[first])
+            any_attack = tree.triples[tree.pool_plays.member[tree.pool_plays.start[pool]]]
+            answers = asking(node, tree.hands[hands], block * any_attack)
             _store(tree, hands, nodes.first_entry[node] + entries, answers, strategy)
             report(sets[-1] / nodes.first_set[-1], "asking the agent")
     return strategy

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from taran_rl.agents._solver.endings import blank_endings, fill_endings
-from taran_rl.agents._solver.tree import build_tree, lay_out_endings
+from taran_rl.agents._solver.endings import solved_endings
+from taran_rl.agents._solver.tree import build_tree
 from taran_rl.agents._solver.walk import best_response, update_regrets, with_matrices
 from taran_rl.envs._taran import Taran
 
@@ -19,10 +19,7 @@ class Solver:
         self.tree = build_tree(game.rules)
         self.regrets, self.total = np.zeros((2, self.tree.nodes.first_entry[-1]), np.float32)
         self.iterations = 0
-        layout = lay_out_endings(self.tree, by_history=False)
-        endings = blank_endings(layout)
-        fill_endings(self.tree, layout, endings, np.ones(endings.values.shape, bool), game.rules)
-        self._endings = with_matrices(self.tree, endings)
+        self._endings = with_matrices(self.tree, solved_endings(self.tree, game.rules))
 
     def iterate(self) -> None:
         self.regrets *= np.float32(1 - 1 / (self.iterations**1.5 + 1))

@@ -1,7 +1,8 @@
 """Local best response (Lisý and Bowling, arXiv 1612.07547): an agent built to beat one known policy.
 
 It keeps an exact belief about that policy's reserve, and tries each play on deals drawn from it. In
-the ending it asks the policy how it would answer each attack. It still sees observations only.
+the ending it asks the policy how it would answer each attack, or face down, what it would lay. It
+still sees observations only.
 """
 
 import numpy as np
@@ -46,11 +47,12 @@ class LocalResponse(Deterministic):
         for row, observation in enumerate(observations):
             moves = taran.read_moves_made(observation, rules)
             if moves == ending:
-                seen = np.zeros((ACTIONS, len(observation)), np.float32)
-                masks = np.empty((ACTIONS, ACTIONS), np.int8)
-                _observe_each_attack(observation, rules, space.games, seen, masks)
-                defences = ask(self._target, seen, masks).astype(np.float64)
-                actions[row] = _best_attack(observation, defences, rules, space.totals)
+                questions = 1 if rules.face_down else ACTIONS  # one for each attack that it can tell apart
+                seen = np.zeros((questions, len(observation)), np.float32)
+                masks = np.empty((questions, ACTIONS), np.int8)
+                _observe_as_opponent(observation, rules, space.games, seen, masks)
+                replies = ask(self._target, seen, masks).astype(np.float64)
+                actions[row] = _best_in_ending(observation, replies, rules, space.totals)
             else:
                 reserves, weights = (
                     self._beliefs.reserves(observation) if 0 < moves < ending else (np.empty(0, int), np.empty(0))
@@ -67,27 +69,34 @@ def _nearest_habits(target: Policy, game: Taran) -> tuple[int, int]:
 
 
 @kernel
-def _observe_each_attack(
+def _observe_as_opponent(
     observation: np.ndarray, rules: Rules, games: np.ndarray, out: np.ndarray, masks: np.ndarray
 ) -> None:
-    for action in range(ACTIONS):
+    """What it sees in the ending: after each of the first attacks, or before its own."""
+    for action in range(len(out)):
         taran.replay_observed(observation, taran.read_moves_made(observation, rules), rules, games[0])
-        taran.lay(games[0], taran.laid_by(taran.read_hand(observation, rules), action), rules)
+        if games[0].player == 0:
+            taran.lay(games[0], taran.laid_by(taran.read_hand(observation, rules), action), rules)
         games[0].hands[1] = taran.cards_of(taran.read_opponent_hand(observation, rules), rules)
         taran.observe(games[0], 1, rules, out[action], masks[action])
 
 
 @kernel
-def _best_attack(observation: np.ndarray, defences: np.ndarray, rules: Rules, worth: np.ndarray) -> int:
+def _best_in_ending(observation: np.ndarray, replies: np.ndarray, rules: Rules, worth: np.ndarray) -> int:
+    """`replies` has the opponent's mix against each action, or one mix against all."""
     hand = taran.read_hand(observation, rules)
     other = taran.read_opponent_hand(observation, rules)
     lead = taran.read_tricks(observation, 0, rules) - taran.read_tricks(observation, 1, rules)
     for action in range(ACTIONS):
-        attack = taran.action_strength(hand, action)
+        play = taran.action_strength(hand, action)
         reserve = taran.reserve_strength(hand, action)
         worth[action] = 0
         for reply in range(ACTIONS):
-            defence = taran.action_strength(other, reply)
+            answer = taran.action_strength(other, reply)
             kept = taran.reserve_strength(other, reply)
-            worth[action] += defences[action, reply] * two_tricks(attack, reserve, defence, kept, lead, rules)
+            if taran.read_defending(observation):
+                reward = -two_tricks(answer, kept, play, reserve, -lead, rules)
+            else:
+                reward = two_tricks(play, reserve, answer, kept, lead, rules)
+            worth[action] += replies[action % len(replies), reply] * reward
     return best_offered(hand, worth)

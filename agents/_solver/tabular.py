@@ -6,8 +6,16 @@ import numpy as np
 
 from taran_rl._common.compiling import as_int, inlined, kernel
 from taran_rl._common.errors import InputError
-from taran_rl.agents._scripted import CountingSpace, best_offered, counting_space, weigh_observed
-from taran_rl.agents._solver.tree import Members, Tree, build_tree, lay_out_endings
+from taran_rl.agents._scripted import (
+    CountingSpace,
+    EndingSpace,
+    best_offered,
+    counting_space,
+    ending_space,
+    solve_observed_ending,
+    weigh_observed,
+)
+from taran_rl.agents._solver.tree import Members, Tree, block_start, build_tree, lay_out_endings
 from taran_rl.agents._solver.tree_size import require_fit
 from taran_rl.envs import _taran as taran
 from taran_rl.envs._core import Capabilities, OwnPolicy, within_masks
@@ -17,7 +25,8 @@ from taran_rl.envs._taran import Kinds, Rules, Taran
 class TabularAgent(OwnPolicy):
     """`weights` has an entry for each move of each information set; a set of zeros plays uniformly.
 
-    `attacks`, if given, has the attack for each hand of each ending. Other endings are played exactly.
+    `attacks`, if given, has the attack for each hand of each ending; face down, `defences` then has the
+    defence against that hand. Other endings are played exactly, which face down means by an equilibrium mix.
     """
 
     def __init__(self, game: Taran, arrays: Mapping[str, np.ndarray], by_history: bool) -> None:
@@ -26,10 +35,16 @@ class TabularAgent(OwnPolicy):
         self._tree = build_tree(game.rules)
         self._weights = arrays["weights"]
         self._attacks = arrays.get("attacks", np.empty(0, np.uint8))
+        self._defences = arrays.get("defences", np.empty(0, np.uint8))
         self._ending_start, starts, *_ = lay_out_endings(self._tree, by_history)
         self._by_history = by_history
-        forms = [(array.shape, array.dtype) for array in (self._weights, self._attacks)]
-        wanted = [((self._tree.nodes.first_entry[-1],), np.float32), ((starts[-1] * ("attacks" in arrays),), np.uint8)]
+        forms = [(array.shape, array.dtype) for array in (self._weights, self._attacks, self._defences)]
+        attacks = starts[-1] * ("attacks" in arrays)
+        wanted = [
+            ((self._tree.nodes.first_entry[-1],), np.float32),
+            ((attacks,), np.uint8),
+            ((attacks * game.rules.face_down,), np.uint8),
+        ]
         if forms != wanted or not (np.isfinite(self._weights) & (self._weights >= 0)).all():
             raise InputError("the table does not fit its game")
 
@@ -39,9 +54,9 @@ class TabularAgent(OwnPolicy):
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         probabilities = np.zeros(masks.shape)
-        space = counting_space(self._rules)
-        table = self._weights, self._attacks, self._ending_start
-        _look_up(observations, self._tree, *table, self._rules, space, probabilities)
+        spaces = counting_space(self._rules), ending_space()
+        table = self._weights, self._attacks, self._defences, self._ending_start
+        _look_up(observations, self._tree, *table, self._rules, *spaces, probabilities)
         return within_masks(probabilities, masks)
 
 
@@ -51,27 +66,46 @@ def _look_up(
     tree: Tree,
     weights: np.ndarray,
     attacks: np.ndarray,
+    defences: np.ndarray,
     ending_start: np.ndarray,
     rules: Rules,
-    space: CountingSpace,
+    counting: CountingSpace,
+    ending: EndingSpace,
     out: np.ndarray,
 ) -> None:
     for row in range(len(observations)):
         observation = observations[row]
         hand = taran.read_hand(observations[row], rules)
         moves = taran.read_moves_made(observation, rules)
+        moves -= moves & rules.face_down  # a damaged observation may show an attack, after which no sets lie
         if not taran.is_full(hand):
             out[row, 0] = 1
         elif moves > tree.depth or (moves == tree.depth and not len(attacks)):
-            weigh_observed(observation, rules, space)
-            out[row, best_offered(hand, space.worth)] = 1
+            _solve_ending(observation, rules, counting, ending, out[row])
         else:
             node = _find_node(observation, moves, tree, rules)
-            index = _place_in(tree.pool_hands, tree.nodes.pool[node], tree.hands, hand)
-            if moves == tree.depth:
-                out[row, attacks[ending_start[node - tree.level_start[moves]] + index] % taran.ACTIONS] = 1
-            else:
-                _read_set(tree, node, index, weights, out[row])
+            pool = tree.nodes.pool[node]
+            index = _place_in(tree.pool_hands, pool, tree.hands, hand)
+            block = rules.face_down * taran.read_defending(observation)
+            if moves < tree.depth:
+                _read_set(tree, node, block, index, weights, out[row])
+                continue
+            first = ending_start[node - tree.level_start[moves]]
+            last = first + tree.pool_hands.start[pool + 1] - tree.pool_hands.start[pool] - 1
+            out[row, (defences[last - index] if block else attacks[first + index]) % taran.ACTIONS] = 1
+
+
+@inlined
+def _solve_ending(
+    observation: np.ndarray, rules: Rules, counting: CountingSpace, ending: EndingSpace, out: np.ndarray
+) -> None:
+    if rules.face_down:
+        role = solve_observed_ending(observation, rules, ending)
+        for action in range(taran.ACTIONS):
+            out[action] = ending.mixes[role, action]
+    else:
+        weigh_observed(observation, rules, counting)
+        out[best_offered(taran.read_hand(observation, rules), counting.worth)] = 1
 
 
 @inlined
@@ -99,10 +133,10 @@ def _find_node(observation: np.ndarray, moves: int, tree: Tree, rules: Rules) ->
 
 
 @inlined
-def _read_set(tree: Tree, node: int, index: int, weights: np.ndarray, out: np.ndarray) -> None:
+def _read_set(tree: Tree, node: int, block: int, index: int, weights: np.ndarray, out: np.ndarray) -> None:
     hands = tree.pool_hands.member[tree.pool_hands.start[tree.nodes.pool[node]] :]
     start = tree.moves.start
-    entry = tree.nodes.first_entry[node]
+    entry = block_start(tree.nodes.first_entry, node, block)
     for earlier in range(index):
         entry += as_int(start[hands[earlier] + 1] - start[hands[earlier]])
     first = as_int(start[hands[index]])

@@ -3,6 +3,9 @@
 Seat 0 attacks first. A node's *pool* is the cards not yet played, and its information sets are the
 hands in that pool. A leaf is an *ending*, in which the two hands are the whole pool. Stored tables
 are laid out in this tree's order, so that order is frozen.
+
+Face down, the defender knows only what was known when the trick began. So a trick's first node has
+two *blocks* of sets, the attacker's and then the defender's, and the nodes after an attack have none.
 """
 
 import functools
@@ -13,7 +16,7 @@ import numpy as np
 from scipy.special import comb
 
 from taran_rl._common.compiling import as_int, inlined, kernel
-from taran_rl.agents._solver.tree_size import deck_counts
+from taran_rl.agents._solver.tree_size import blocks_at, deck_counts
 from taran_rl.envs import _taran as taran
 from taran_rl.envs._taran import ACTIONS, HAND, PLAY, SLOTS, Rules, State
 
@@ -60,6 +63,7 @@ class Tree(NamedTuple):
     nodes: Nodes
     level_start: np.ndarray
     lots: int  # the ways that a trick can be followed: 2 under "lot", else 1
+    face_down: int
 
 
 @functools.lru_cache(maxsize=2)
@@ -86,12 +90,14 @@ def build_tree(rules: Rules) -> Tree:
     columns = [np.concatenate(column) for column in zip(*levels, strict=True)]
     level_start = _starts([len(level[0]) for level in levels])
     inner = columns[0][: level_start[depth]]
-    branches = np.repeat([1, lots] * (depth // 2), np.diff(level_start)[:depth]).astype(np.int64)
+    widths = np.diff(level_start)[:depth]
+    branches = np.repeat([1, lots] * (depth // 2), widths).astype(np.int64)
+    blocks = np.repeat([blocks_at(move, rules.face_down) for move in range(depth)], widths).astype(np.int64)
     entries = np.add.reduceat(np.diff(moves.start)[pool_hands.member], pool_hands.start[:-1])
     first_child = 1 + _starts(np.diff(pool_plays.start)[inner] * branches)
-    columns += [first_child, _starts(np.diff(pool_hands.start)[inner]), _starts(entries[inner])]
+    columns += [first_child, _starts(np.diff(pool_hands.start)[inner] * blocks), _starts(entries[inner] * blocks)]
     nodes = Nodes(*columns)
-    return Tree(depth, triples, hands, moves, pool_hands, pool_plays, nodes, level_start, lots)
+    return Tree(depth, triples, hands, moves, pool_hands, pool_plays, nodes, level_start, lots, rules.face_down)
 
 
 class EndingLayout(NamedTuple):
@@ -206,6 +212,12 @@ def _settle(
         winner = as_int(attackers[node]) ^ beaten
         leads[node] += 1 - 2 * winner
         attackers[node] = taran.next_attacker(winner, 1 - attackers[node], lots[node], rules)
+
+
+@inlined
+def block_start(firsts: np.ndarray, node: int, block: int) -> int:
+    """Where a node's block begins, in `first_set` or `first_entry`."""
+    return firsts[node] + block * ((firsts[node + 1] - firsts[node]) >> 1)
 
 
 @inlined

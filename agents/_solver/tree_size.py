@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from taran_rl._common.compiling import kernel
 from taran_rl._common.errors import InputError
 from taran_rl.envs import _taran as taran
 from taran_rl.envs._core import Game
@@ -13,7 +14,7 @@ from taran_rl.envs._taran import HAND, PLAY, Rules, Taran, as_taran
 
 MAX_BYTES, MAX_ENDINGS = 4e9, 2e9
 _SAMPLES = 400
-_ACTIONS_A_SET, _BYTES_A_NODE = 10, 60
+_ACTIONS_A_SET, _BYTES_A_NODE, _BYTES_AN_ENDING = 10, 60, 11
 
 
 class TreeSize(NamedTuple):
@@ -22,15 +23,23 @@ class TreeSize(NamedTuple):
     nodes: float
     sets: float
     endings: float
+    bytes_an_ending: int
 
     def memory(self, copies: int, by_history: bool) -> float:
         """With `copies` of a strategy, and a value for each ending if those depend on the history."""
-        return _BYTES_A_NODE * self.nodes + 4 * copies * _ACTIONS_A_SET * self.sets + 11 * by_history * self.endings
+        endings = by_history * self.bytes_an_ending * self.endings
+        return _BYTES_A_NODE * self.nodes + 4 * copies * _ACTIONS_A_SET * self.sets + endings
 
 
 def deck_counts(rules: Rules) -> np.ndarray:
     """How many cards of each kind the deck has."""
     return np.array([0, 0] + [rules.suits - 1, 1] * rules.ranks)
+
+
+@kernel
+def blocks_at(move: int, face_down: int) -> int:
+    """How many players choose on what is public after `move` plays."""
+    return 2 - 2 * (move & 1) if face_down else 1
 
 
 @functools.cache
@@ -46,14 +55,15 @@ def tree_size(rules: Rules) -> TreeSize:
     nodes = sets = 0.0
     for move in range(moves):
         nodes = nodes + histories.mean()
-        sets = sets + (histories * _distinct_hands(left)).mean()
+        sets = sets + blocks_at(move, rules.face_down) * (histories * _distinct_hands(left)).mean()
         play = np.sort(decks[:, PLAY * move : PLAY * (move + 1)])
         histories *= math.comb(int(left[0].sum()), PLAY)
         for slot in range(PLAY):
             histories *= (play[:, : slot + 1] == play[:, slot, None]).sum(axis=1) / left[rows, play[:, slot]]
             left[rows, play[:, slot]] -= 1
         histories *= 1 + (move % 2 and rules.next_attacker == taran.LOT)
-    return TreeSize(nodes + histories.mean(), sets, (histories * _distinct_hands(left)).mean())
+    endings = (histories * _distinct_hands(left)).mean()
+    return TreeSize(nodes + histories.mean(), sets, endings, _BYTES_AN_ENDING + rules.face_down)  # with a defence
 
 
 def _distinct_hands(counts: np.ndarray) -> np.ndarray:

@@ -4,6 +4,9 @@ Going down, it carries the opponent's *reach*: for each reserve that the opponen
 chance that its strategy led here, summed over the draws that could have. Coming up, it carries the
 player's value for each of its own reserves. Who holds which card is settled only at the endings,
 where one hand is the rest of the pool, so all other steps are linear in one vector.
+
+Face down, a trick's first node makes both players' moves. Its second block uses the next depth's
+`by_play`, which all the attacks then share.
 """
 
 import math
@@ -12,7 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from taran_rl._common.compiling import as_int, inlined, kernel
-from taran_rl.agents._solver.tree import Tree
+from taran_rl.agents._solver.tree import Tree, block_start
+from taran_rl.agents._solver.tree_size import blocks_at
 from taran_rl.envs._taran import ACTIONS, HAND, PLAY
 
 RESPOND, UPDATE, SURVEY = range(3)
@@ -112,8 +116,10 @@ def _walk(tree: Tree, job: _Job, endings: Endings, stack: _Stack) -> None:
         if entering:
             depth += 1
             continue
-        if depth < job.last_depth and job.mode != SURVEY and tree.nodes.mover[stack.node[depth]] == job.player:
-            _choose(tree, job, stack, depth)
+        if depth < job.last_depth and job.mode != SURVEY:
+            block = tree.nodes.mover[stack.node[depth]] ^ job.player
+            if block < blocks_at(depth, tree.face_down):
+                _choose(tree, job, stack, depth, block)
         if depth == 0:
             return
         depth -= 1
@@ -134,11 +140,12 @@ def _enter(tree: Tree, job: _Job, endings: Endings, stack: _Stack, depth: int) -
         )
         return
     pool = tree.nodes.pool[stack.node[depth]]
-    for slot in range(tree.pool_plays.start[pool], tree.pool_plays.start[pool + 1]):
-        for reserve in range(len(tree.triples)):
-            stack.by_play[depth, tree.pool_plays.member[slot], reserve] = 0
-    if tree.nodes.mover[stack.node[depth]] != job.player:
-        _spread_reach(tree, job, stack, depth)
+    for block in range(blocks_at(depth, tree.face_down)):
+        for slot in range(tree.pool_plays.start[pool], tree.pool_plays.start[pool + 1]):
+            for reserve in range(len(tree.triples)):
+                stack.by_play[depth + block, tree.pool_plays.member[slot], reserve] = 0
+        if tree.nodes.mover[stack.node[depth]] ^ block != job.player:
+            _spread_reach(tree, job, stack, depth, block)
 
 
 @inlined
@@ -189,44 +196,44 @@ def _total(strategy: np.ndarray, entry: int, count: int) -> float:
 
 
 @inlined
-def _spread_reach(tree: Tree, job: _Job, stack: _Stack, depth: int) -> None:
+def _spread_reach(tree: Tree, job: _Job, stack: _Stack, depth: int, block: int) -> None:
     """The opponent moves: share its reach among its plays."""
     node = stack.node[depth]
     moves = tree.moves
     pool = tree.nodes.pool[node]
-    entry = tree.nodes.first_entry[node]
+    entry = block_start(tree.nodes.first_entry, node, block)
     for index, hand in enumerate(tree.pool_hands.member[tree.pool_hands.start[pool] : tree.pool_hands.start[pool + 1]]):
         first = as_int(moves.start[hand])
         count = as_int(moves.start[hand + 1] - moves.start[hand])
         reach = _reach_of(tree, hand, stack.reach[depth])
         if reach and depth == job.last_depth:
-            job.reached[tree.nodes.first_set[node] + index] = True
+            job.reached[block_start(tree.nodes.first_set, node, block) + index] = True
         elif reach:
             total = _total(job.strategy, entry, count)
             for offset in range(count):
                 move, at = np.uint64(first + offset), np.uint64(entry + offset)
                 share = reach * (job.strategy[at] / total if total else 1 / count)
-                stack.by_play[depth, moves.played[move], moves.kept[move]] = share / moves.twins[move]
+                stack.by_play[depth + block, moves.played[move], moves.kept[move]] = share / moves.twins[move]
                 if job.mode == UPDATE:
                     job.out[at] += job.out_weight * share
         entry += count
 
 
 @inlined
-def _choose(tree: Tree, job: _Job, stack: _Stack, depth: int) -> None:
+def _choose(tree: Tree, job: _Job, stack: _Stack, depth: int, block: int) -> None:
     """The player moves, now that all its children have their values."""
     node = stack.node[depth]
     moves = tree.moves
     values = stack.action_values
     pool = tree.nodes.pool[node]
-    entry = tree.nodes.first_entry[node]
+    entry = block_start(tree.nodes.first_entry, node, block)
     for hand in tree.pool_hands.member[tree.pool_hands.start[pool] : tree.pool_hands.start[pool + 1]]:
         first = as_int(moves.start[hand])
         count = as_int(moves.start[hand + 1] - moves.start[hand])
         best = 0
         for offset in range(count):
             move = np.uint64(first + offset)
-            values[offset] = stack.by_play[depth, moves.played[move], moves.kept[move]] / moves.twins[move]
+            values[offset] = stack.by_play[depth + block, moves.played[move], moves.kept[move]] / moves.twins[move]
             best = offset if values[offset] > values[best] else best
         value = values[best]
         if job.mode == UPDATE:
