@@ -39,3 +39,14 @@ def measure() -> Iterator[bool]:
             seconds, megabytes, _ = run(*TARAN, "solve", "--out", out, "--target", target, *mini)
         figure = f"{seconds:.0f} s, {megabytes:.0f} MB"
         yield verdict(f"taran solve to {target:g}", figure, f"{limit} s, 2 GB", seconds < limit and megabytes < 1900)
+    yield from _face_down()
+
+
+def _face_down() -> Iterator[bool]:
+    blind_mini = ("--game", "blind_mini", "--quiet")
+    with tempfile.TemporaryDirectory() as out:
+        seconds, megabytes, _ = run(*TARAN, "solve", "--out", out, "--target", 1e-3, *blind_mini)
+    figure = f"{seconds:.0f} s, {megabytes:.0f} MB"
+    yield verdict("taran solve on blind_mini to 0.001", figure, "60 s, 2 GB", seconds < 60 and megabytes < 1900)
+    seconds = run(*TARAN, "exploit", "champion", *blind_mini)[0]
+    yield verdict("taran exploit champion on blind_mini", f"{seconds:.1f} s", "30 s", seconds < 30)
