@@ -34,5 +34,5 @@ def verdict(name: str, figure: str, target: str, met: bool) -> bool:
 
 
 def compare(name: str, ours: float, peer: str, theirs: float, target: float) -> bool:
-    figure = f"{ours:,.0f}/s, {ours / theirs:.1f}× {peer} at {theirs:,.0f}/s"
+    figure = f"{ours:,.0f}/s, {ours / theirs:.3g}× {peer} at {theirs:,.0f}/s"
     return verdict(name, figure, f"{target:g}×", ours >= target * theirs)

@@ -79,12 +79,13 @@ def _rows_for_two(state: Any, seat: int, reveal: bool, rules: Rules) -> list[Row
 def _rows_for_a_group(state: Any, seat: int, reveal: bool, rules: Rules) -> list[Row]:
     """Each other seat's hand and play, then the observer's, then the last trick in the order laid."""
     done, laid = divmod(int(state["moves"]), rules.seats)
+    attacker = state["attackers"][done] if laid else None
     rows = []
     for each in [*range(seat + 1, rules.seats), *range(seat + 1)]:
         hand = _turned(faces_of(state, state["hands"][each], rules), reveal or each == seat)
         play = faces_of(state, state["plays"][each, done], rules) if laid else []
         rows.append(Row(f"{seat_name(each)}, {state['tricks'][each]} won", hand, small=each != seat))
-        rows.append(Row("  has laid", play, small=True))
+        rows.append(Row("  attacks" if each == attacker else "  has laid", play, small=True))
     order = (np.arange(rules.seats) + state["attackers"][done - 1]) % rules.seats if done else ()
     last = [face for each in order for face in faces_of(state, state["plays"][each, done - 1], rules)]
     return [*rows, Row("last trick", last, small=True, room=PLAY * rules.seats)]

@@ -60,7 +60,7 @@ class View:
     stock: int
     _rules: Rules = field(repr=False)
     defending: bool = False  # whether the player is to move, and is not the attacker
-    plays_by_trick: tuple[TrickPlays, ...] = ()  # each finished trick, and the one under way
+    plays_by_trick: tuple[TrickPlays, ...] = ()  # each finished trick and, for the player to move, the one under way
 
     @property
     def out(self) -> Cards:

@@ -22,6 +22,11 @@ AGENTS = {name: (name, {}) for name in ("random", "highest", "thrifty", "bait", 
 AGENTS |= {name: (STORED / name, {}) for name in ("plays", "mlp", "local-response")}
 AGENTS |= {name: (STORED / name, SMALL) for name in ("solution", "response")}
 AGENTS |= {
+    **{
+        f"{name} {game}": (name, {"game": game})
+        for name in ("counter", "search-2", "champion")
+        for game in ("blind", "group")
+    },
     "greedy": ("champion@greedy", {"game": "mini"}),
     "strategy": (strategy(lambda view: max(view.plays, key=lambda play: strength(view.kept(play)))), {}),
 }
