@@ -6,7 +6,7 @@ import numpy as np
 
 from taran_rl._common.compiling import as_int, helper, inlined, kernel
 from taran_rl.agents._scripted.baselines import by_habit
-from taran_rl.agents._scripted.blind_ending import EndingSpace, ending_space, solve_blind_ending
+from taran_rl.agents._scripted.blind_ending import EndingSpace, solve_blind_ending
 from taran_rl.agents._scripted.counter import weigh_observed
 from taran_rl.agents._scripted.endgame import ending_value, in_ending
 from taran_rl.agents._scripted.weighing import (
@@ -34,7 +34,6 @@ class RolloutSpace(NamedTuple):
     observation: np.ndarray
     mask: np.ndarray
     counting: CountingSpace
-    ending: EndingSpace
 
 
 def rollout_space(rules: Rules) -> RolloutSpace:
@@ -48,7 +47,6 @@ def rollout_space(rules: Rules) -> RolloutSpace:
         observation=np.zeros(sum(taran.slice_sizes(rules).values()), np.float32),
         mask=np.zeros(ACTIONS, np.int8),
         counting=counting_space(rules),
-        ending=ending_space(),
     )
 
 
@@ -61,11 +59,13 @@ def best_by_rollouts(
     cumulative: np.ndarray,
     rules: Rules,
     space: RolloutSpace,
+    blind: EndingSpace | None,
 ) -> int:
     """The best action. All plays meet the same deals, and the worse half is dropped, twice.
 
     The opponent's reserve is drawn from `reserves` by the `cumulative` weights; if there are none,
-    from the unseen cards. The sampling is seeded by the observation.
+    from the unseen cards. The sampling is seeded by the observation. Face up, `blind` is None, and
+    the simplex is then not even compiled.
     """
     hand = taran.read_hand(observation, rules)
     if not taran.is_full(hand):
@@ -91,7 +91,7 @@ def best_by_rollouts(
         _sample_deal(draw(key, deal), hidden, reserves, cumulative, rules, space)
         for action in range(ACTIONS):
             if alive >> action & 1:
-                space.totals[action] += _play_out(action, habits, rules, space) + space.prior[action]
+                space.totals[action] += _play_out(action, habits, rules, space, blind) + space.prior[action]
         if deal + 1 == deals // 4 or deal + 1 == deals // 2:
             alive = _leaders(alive, space.totals, 6 if deal + 1 < deals // 2 else 3)
     best = _leaders(alive, space.totals, 1)
@@ -161,7 +161,9 @@ def _sample_deal(
 
 
 @helper
-def _play_out(first_action: int, habits: tuple[int, int], rules: Rules, space: RolloutSpace) -> float:
+def _play_out(
+    first_action: int, habits: tuple[int, int], rules: Rules, space: RolloutSpace, blind: EndingSpace | None
+) -> float:
     """Seat 0's reward on the sampled deal. Each seat sees only its own hand, until the ending."""
     game = taran.branch(space.games, space.raw)
     has_moved = False
@@ -174,7 +176,15 @@ def _play_out(first_action: int, habits: tuple[int, int], rules: Rules, space: R
         if game.end:
             return 1.0 * game.rewards[0]
         if taran.seats_in(game, rules) == 2 and rules.tricks - taran.current_trick(game, rules) <= 2:
-            return _solve_ending(game, rules, space)
+            break
+    seat = game.player
+    hand, other = taran.kinds_of(game.hands[seat], rules), taran.kinds_of(game.hands[1 - seat], rules)
+    lead = as_int(game.tricks[seat]) - as_int(game.tricks[1 - seat])
+    if blind is None:
+        value = ending_value(hand, other, lead, rules, space.counting.strengths)
+    else:
+        value = solve_blind_ending(hand, other, lead, rules, blind)
+    return -value if seat else value
 
 
 @inlined
@@ -201,15 +211,3 @@ def _scripted_move(game: State, habits: tuple[int, int], rules: Rules, space: Co
     else:
         weigh_group_plays(hand, attack, (leader - seat) % seats, laid, rules, space)
     return best_offered(hand, space.worth)
-
-
-@inlined
-def _solve_ending(game: State, rules: Rules, space: RolloutSpace) -> float:
-    seat = game.player
-    hand, other = taran.kinds_of(game.hands[seat], rules), taran.kinds_of(game.hands[1 - seat], rules)
-    lead = as_int(game.tricks[seat]) - as_int(game.tricks[1 - seat])
-    if rules.face_down:
-        value = solve_blind_ending(hand, other, lead, rules, space.ending)
-    else:
-        value = ending_value(hand, other, lead, rules, space.counting.strengths)
-    return -value if seat else value

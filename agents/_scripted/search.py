@@ -2,41 +2,28 @@
 
 import numpy as np
 
-from taran_rl._common.compiling import kernel
 from taran_rl._common.errors import check_int
-from taran_rl.agents._scripted.deterministic import Deterministic
-from taran_rl.agents._scripted.rollouts import COUNTING, RolloutSpace, best_by_rollouts, rollout_space
-from taran_rl.envs._taran import Rules, Taran
+from taran_rl.agents._scripted.blind_ending import ending_space
+from taran_rl.agents._scripted.counter import Counter
+from taran_rl.agents._scripted.rollouts import COUNTING, best_by_rollouts, rollout_space
+from taran_rl.envs import _taran as taran
+from taran_rl.envs._taran import Taran
 
 DEFAULT_SEARCH_DEALS, MAX_DEALS = 128, 100_000  # the default is frozen
-_DEALS_A_CALL = 2**14  # a kernel cannot be interrupted, so each call is kept short
 
 
-class Search(Deterministic):
-    ending_ignores_history = True
-
+class Search(Counter):
     def __init__(self, game: Taran, deals: int = DEFAULT_SEARCH_DEALS) -> None:
         super().__init__(game)
         self._deals = check_int("the number of deals to search", deals, 1, MAX_DEALS)
 
     def _choose(self, observations: np.ndarray, actions: np.ndarray) -> None:
-        space = rollout_space(self._rules)
-        step = max(1, _DEALS_A_CALL // self._deals)
+        """`counter` already plays a forced trick, and the ending between two, as well as they can be played."""
+        rules = self._rules
+        super()._choose(observations, actions)
+        done = np.rint(observations[:, taran.TRICKS_AT : taran.TRICKS_AT + rules.seats] * rules.tricks).sum(axis=1)
+        space = rollout_space(rules)
+        blind = ending_space() if rules.face_down else None
         no_beliefs = np.empty(0, np.int64), np.empty(0)
-        for start in range(0, len(actions), step):
-            rows = slice(start, start + step)
-            _choose_rows(observations[rows], self._deals, *no_beliefs, self._rules, space, actions[rows])
-
-
-@kernel
-def _choose_rows(
-    observations: np.ndarray,
-    deals: int,
-    reserves: np.ndarray,
-    weights: np.ndarray,
-    rules: Rules,
-    space: RolloutSpace,
-    actions: np.ndarray,
-) -> None:
-    for row in range(len(actions)):
-        actions[row] = best_by_rollouts(observations[row], deals, COUNTING, reserves, weights, rules, space)
+        for row in np.flatnonzero(rules.tricks - done > (2 if rules.seats == 2 else 1)):
+            actions[row] = best_by_rollouts(observations[row], self._deals, COUNTING, *no_beliefs, rules, space, blind)

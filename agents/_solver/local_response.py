@@ -18,6 +18,7 @@ from taran_rl.agents._scripted import (
     Deterministic,
     best_by_rollouts,
     best_offered,
+    ending_space,
     probe_positions,
     rollout_space,
     two_tricks,
@@ -43,6 +44,7 @@ class LocalResponse(Deterministic):
     def _choose(self, observations: np.ndarray, actions: np.ndarray) -> None:
         rules = self._rules
         space = rollout_space(self._rules)
+        blind = ending_space() if rules.face_down else None
         ending = 2 * (rules.tricks - 2)
         for row, observation in enumerate(observations):
             moves = taran.read_moves_made(observation, rules)
@@ -57,7 +59,9 @@ class LocalResponse(Deterministic):
                 reserves, weights = (
                     self._beliefs.reserves(observation) if 0 < moves < ending else (np.empty(0, int), np.empty(0))
                 )
-                actions[row] = best_by_rollouts(observation, self._deals, self._habits, reserves, weights, rules, space)
+                actions[row] = best_by_rollouts(
+                    observation, self._deals, self._habits, reserves, weights, rules, space, blind
+                )
 
 
 def _nearest_habits(target: Policy, game: Taran) -> tuple[int, int]:

@@ -27,7 +27,7 @@ from taran_rl.envs._taran.cards import (
     with_card,
 )
 from taran_rl.envs._taran.game import Group, Taran, as_taran
-from taran_rl.envs._taran.layout import HAND_AT, attacked_at, held_at, plays_at, slice_sizes, strengths_at
+from taran_rl.envs._taran.layout import HAND_AT, TRICKS_AT, attacked_at, held_at, plays_at, slice_sizes, strengths_at
 from taran_rl.envs._taran.narration import faces_of, faces_out, why_won
 from taran_rl.envs._taran.observation import observe
 from taran_rl.envs._taran.plays import action_strength, all_strengths, reserve_strength, strengths_of
@@ -76,6 +76,7 @@ __all__ = [
     "SLOTS",
     "STATE",
     "STRIKE",
+    "TRICKS_AT",
     "Card",
     "Group",
     "Kinds",

@@ -16,7 +16,26 @@ from taran_rl.train import train
 GAMES = {name: {"game": name} for name in ("blind", "blind_mini", "group")}
 GAMES["partners"] = {"game": "group", "players": 4, "partners": True}
 BASELINES = ("random", "highest", "thrifty", "bait")
-FROZEN = {}
+FROZEN = {
+    "counter": {
+        "blind": "563876d4cdd8",
+        "blind_mini": "7d9db7354537",
+        "group": "95211fa55b7b",
+        "partners": "1cd0a0deabcb",
+    },
+    "search": {
+        "blind": "5784a23f02f5",
+        "blind_mini": "14533e14530f",
+        "group": "4e47f1b959a6",
+        "partners": "de9106b1c2df",
+    },
+    "champion-v1": {
+        "blind": "b92d043c0bf7",
+        "blind_mini": "b2673d06274c",
+        "group": "20fd3d64ea45",
+        "partners": "f680567a3f93",
+    },
+}
 every_game = pytest.mark.parametrize("name", GAMES)
 
 
