@@ -9,7 +9,7 @@ and in a group no ending can be solved.
 
 import numpy as np
 
-from taran_rl._common.compiling import allocating, helper, inlined, kernel
+from taran_rl._common.compiling import allocating, helper, inlined, kernel, lanes
 from taran_rl.agents._scripted import (
     EndingSpace,
     ending_space,
@@ -40,8 +40,8 @@ _ATTACKED, _WON, _THEIR_SUM, _THEY_STRUCK, _THEIR_LOW, _THEIR_HIGH = range(_A_RE
 # In a group, the table takes the place of the recent tricks.
 _PARTNER_LEADS, _RIVALS_TO_LAY, _PARTNERS_TO_LAY, _IS_LAST, _LEADERS_LEAD, _TRICKS_LEFT, _NO_STOCK = range(8, 15)
 _BEST_AT = _RECENT_AT + _RECENT_TRICKS * _A_RECENT_TRICK
-_BEST_OF = (_STRIKE_CHANCE, _WINS, _ENDING, _MARGIN, _SUM, _IS_STRIKE)
-_SUMMARY = _BEST_AT + len(_BEST_OF)
+_BEST_OF = _IS_STRIKE + 1  # the first columns of a play
+_SUMMARY = _BEST_AT + _BEST_OF
 _PER_PLAY_SLICES = 2 * ACTIONS
 
 
@@ -249,11 +249,13 @@ def _describe_play(
 @kernel
 def _describe_best(plays: np.ndarray, places: np.ndarray, positions: np.ndarray) -> None:
     """The best that each hand offers, which the value of the position turns on."""
-    for index, place in enumerate(places):
-        row, action = divmod(np.uint64(place), np.uint64(ACTIONS))
-        for at, feature in enumerate(_BEST_OF):
-            best = max(positions[row, _BEST_AT + at], plays[index, feature])
-            positions[row, _BEST_AT + at] = best if action else plays[index, feature]
+    index = 0
+    for row in range(len(positions)):
+        best = lanes.load(plays[index], 0, _BEST_OF)
+        while index < len(places) and places[index] < ACTIONS * (row + 1):
+            best = max(best, lanes.load(plays[index], 0, _BEST_OF))
+            index += 1
+        lanes.store(positions[row], _BEST_AT, best)
 
 
 @inlined

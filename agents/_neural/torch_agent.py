@@ -22,6 +22,10 @@ class TorchAgent(OwnPolicy):
         """Our own networks act alike in training and in evaluation, so a call need not search their parts."""
         self.logits = logits
         self._has_modes = has_modes
+        self._own_parameter = None if has_modes else self._a_parameter()
+
+    def _a_parameter(self) -> torch.Tensor | None:
+        return next(self.logits.parameters(), None) if isinstance(self.logits, torch.nn.Module) else None
 
     @property
     def capabilities(self) -> Capabilities:
@@ -32,7 +36,7 @@ class TorchAgent(OwnPolicy):
         if observations.ndim != 2 or masks.ndim != 2 or len(observations) != len(masks):
             shapes = f"{list(observations.shape)} and {list(masks.shape)}"
             raise InputError(f"an agent takes observations [N, D] and masks [N, A], not {shapes}")
-        parameter = next(self.logits.parameters(), None) if isinstance(self.logits, torch.nn.Module) else None
+        parameter = self._a_parameter() if self._has_modes else self._own_parameter
         device = None if parameter is None else parameter.device
         dtype = torch.float64 if parameter is not None and parameter.dtype == torch.float64 else torch.float32
         offered = np.ascontiguousarray(masks != 0)

@@ -56,6 +56,9 @@ class Agent(OwnPolicy):
             masks = checked_masks(masks, len(observations), game.actions, game.name)
         except InputError as error:
             raise InputError(f"agent {self.spec}: {error}") from None
+        return self.answer(observations, masks)
+
+    def answer(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         return self._policy(observations, masks)
 
     def __repr__(self) -> str:

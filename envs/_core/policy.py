@@ -48,6 +48,10 @@ class OwnPolicy(abc.ABC):
     @abc.abstractmethod
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray: ...
 
+    def answer(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """The call, for arrays that a game has written or that have passed the gate."""
+        return self(observations, masks)
+
     @property
     def capabilities(self) -> Capabilities:
         return _NO_CAPABILITIES
@@ -70,7 +74,8 @@ def capabilities_of(policy: Policy) -> Capabilities:
 
 def ask(policy: Policy, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """The policy's probabilities, as float32 or float64, once they are known to be sound."""
-    answer = policy(observations, masks.copy())  # a policy may scribble on its arguments
+    call = policy.answer if isinstance(policy, OwnPolicy) else policy
+    answer = call(observations, masks.copy())  # a policy may scribble on its arguments
     try:
         probabilities = np.asarray(answer)
         if probabilities.dtype != np.float32:

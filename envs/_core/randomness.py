@@ -100,8 +100,9 @@ def draw_uniform(key: Any, number: int) -> Any:
 @inlined
 def shuffle(cards: np.ndarray, count: int, key: Any) -> None:
     for last in range(count - 1, 0, -1):
-        other = draw_below(key, last, last + 1)
-        cards[last], cards[other] = cards[other], cards[last]
+        # Unsigned, an index spares the test for a negative one.
+        one, other = np.uint64(last), np.uint64(draw_below(key, last, last + 1))
+        cards[one], cards[other] = cards[other], cards[one]
 
 
 @kernel

@@ -53,7 +53,7 @@ from taran_rl.envs._taran.rules import (
     side_tricks,
     strongest_seat,
 )
-from taran_rl.envs._taran.state import HAND, MAX_TRICKS, PLAY, Rules, State, seats_in
+from taran_rl.envs._taran.state import HAND, MAX_TRICKS, PLAY, Rules, State, with_known_seats
 
 _HAND_SLOTS = (0, 1, 2, 3, 4, 5)
 _PLAY_SLOTS = (0, 1, 2)
@@ -73,14 +73,16 @@ def observe_rows(
 ) -> None:
     rules = Rules(*plain_rules)
     for index, row in enumerate(rows):
-        seat = seats[index] if len(seats) else games[row].player
-        observe(games[row], as_int(seat), rules, observations[index], masks[index])
+        game = games[np.uint64(row)]
+        seat = seats[index] if len(seats) else game.player
+        observe(game, as_int(seat), rules, observations[index], masks[index])
 
 
 @inlined
 def observe(game: State, seat: int, rules: Rules, out: np.ndarray, mask: np.ndarray) -> None:
     """An `out` of length BRIEF_SIZE gets only the slices that fit: the hand and the attack."""
-    seats = seats_in(game, rules)
+    rules = with_known_seats(game, rules)
+    seats = rules.seats
     seat = as_int(np.uint8(seat))
     kinds = kinds_of(game.hands[seat], rules)
     to_move = (game.player == seat) & (game.end == 0)
@@ -92,28 +94,35 @@ def observe(game: State, seat: int, rules: Rules, out: np.ndarray, mask: np.ndar
     defending = laid > 0
     trick = defending * current_trick(game, rules)  # after the last trick there is no current one to read
     leader = ~game.player & 1 if seats == 2 else strongest_seat(game, trick, laid, rules)
-    strongest = defending * kinds_of(game.plays[leader, trick], rules)
-    # Face down, only the attacker knows the attack until both plays are turned up.
-    face_down = strongest * rules.face_down * (seat != leader)
-    attack = strongest - face_down
+    attack = defending * kinds_of(game.plays[leader, trick], rules)
     lanes.store(out, ATTACK_AT, _values(attack, _PLAY_SLOTS, rules))
     if len(out) == BRIEF_SIZE:
+        if rules.face_down:
+            lanes.store(out, ATTACK_AT, _values(attack * (seat == leader), _PLAY_SLOTS, rules))
         return
 
     out[TURN_AT] = to_move & (not defending)
     out[TURN_AT + 1] = to_move & defending
     for place in range(seats):
-        tricks = game.tricks[np.uint8(seat_after(seat, place, seats))]
+        tricks = game.tricks[np.uint8(seat_after(seat, place, rules.seats))]
         out[TRICKS_AT + place] = np.float32(tricks) * np.float32(1 / rules.tricks)
     _write_plays(kinds, attack, to_move, rules, out)
-    _write_counts(game, kinds, face_down, rules, out)
+    _write_counts(game, kinds, attack * (seat != leader), rules, out)
     begun = current_trick(game, rules) + (defending | (game.end == 0))
     _write_history(game, seat, begun, rules, out)
-    if rules.face_down:  # take the hidden attack out of the history again
-        at = plays_at(1, rules) + PLAY * trick
-        lanes.store(out, at, lanes.load(out, at, PLAY) * (face_down == 0))
+    if rules.face_down:
+        _hide_attack(attack * (seat != leader), trick, rules, out)
     if seats > 2:
         _write_group(game, seat, begun, leader, rules, out)
+
+
+@inlined
+def _hide_attack(hidden: Kinds, trick: int, rules: Rules, out: np.ndarray) -> None:
+    """Face down, only the attacker knows the attack until both plays are turned up. `hidden` is 0 for the attacker."""
+    may_see = hidden == 0
+    for at in (ATTACK_AT, plays_at(1, rules) + PLAY * trick):
+        lanes.store(out, at, lanes.load(out, at, PLAY) * may_see)
+    lanes.store(out, strengths_at(rules) + ACTIONS, lanes.of(EACH_ACTION) * 0)  # no play is known to win
 
 
 @inlined
@@ -174,8 +183,8 @@ def _write_history(game: State, seat: int, begun: int, rules: Rules, out: np.nda
         lanes.store(out, attacked_at(rules) + low, attacked)
     for pair in range((rules.tricks + 1) >> 1):
         trick = np.uint64(min(2 * pair, rules.tricks - 2))  # an odd last trick pairs with the one before
-        for place in range(seats_in(game, rules)):
-            plays = game.plays[np.uint8(seat_after(seat, place, seats_in(game, rules)))]
+        for place in range(rules.seats):
+            plays = game.plays[np.uint8(seat_after(seat, place, rules.seats))]
             both = kinds_of(plays[trick] | as_int(plays[trick + np.uint64(1)]) << SLOT_BITS * PLAY, rules)
             lanes.store(out, plays_at(place, rules) + PLAY * as_int(trick), _values(both, _HAND_SLOTS, rules))
 

@@ -77,8 +77,8 @@ def read_tricks(observation: np.ndarray, place: int, rules: Rules) -> int:
 
 @inlined
 def read_tricks_done(observation: np.ndarray, rules: Rules) -> int:
-    done = 0
-    for place in range(rules.seats):
+    done = read_tricks(observation, 0, rules) + read_tricks(observation, 1, rules)
+    for place in range(2, rules.seats):
         done += read_tricks(observation, place, rules)
     return min(done, rules.tricks - 1)
 

@@ -50,7 +50,7 @@ def deal(game: State, rules: Rules) -> None:
     """Shuffle, pick the trump and draw the lots, all from the game's key."""
     for rank in range(rules.ranks):
         for place in range(rules.suits):
-            game.deck[rank * rules.suits + place] = make_card(rank + 1, place, rules)
+            game.deck[np.uint64(rank * rules.suits + place)] = make_card(rank + 1, place, rules)
     shuffle(game.deck, rules.ranks * rules.suits, game.key)
     game.trump = draw_below(game.key, TRUMP_DRAW, rules.suits)
     for trick in range(rules.tricks if rules.next_attacker == LOT else 1):
@@ -91,6 +91,8 @@ def plays_on_table(game: State, rules: Rules) -> int:
 @inlined
 def seat_after(seat: int, turns: int, seats: int) -> int:
     """Who lays `turns` after `seat`, within one round of the table."""
+    if seats == 2:
+        return seat ^ turns
     return seat + turns - seats * (seat + turns >= seats)
 
 
@@ -148,7 +150,7 @@ def play_strength(play: Kinds) -> Strength:
 
 @kernel
 def laid_strength(game: State, seat: int, trick: int, rules: Rules) -> Strength:
-    return play_strength(kinds_of(game.plays[np.uint8(seat), trick], rules))
+    return play_strength(kinds_of(game.plays[np.uint8(seat), np.uint8(trick)], rules))
 
 
 @inlined
@@ -194,10 +196,10 @@ def _draw(game: State, trick: int, attacker: int, rules: Rules) -> None:
     top = seats * (HAND + PLAY * trick)
     if top < rules.ranks * rules.suits:
         for seat in range(seats):
-            turn = seat - attacker + seats * (seat < attacker)
+            turn = seat ^ attacker if seats == 2 else seat - attacker + seats * (seat < attacker)
             hand = game.hands[seat]
             for index in range(PLAY):
-                hand = with_card(hand, PLAY + index, game.deck[top + PLAY * turn + index])
+                hand = with_card(hand, PLAY + index, game.deck[np.uint64(top + PLAY * turn + index)])
             game.hands[seat] = hand
 
 
@@ -295,7 +297,7 @@ def step_rows(games: np.ndarray, rows: np.ndarray, actions: np.ndarray, plain_ru
     rules = Rules(*plain_rules)
     forfeits = 0
     for index, row in enumerate(rows):
-        game = games[row]
+        game = games[np.uint64(row)]
         if game.end:
             continue
         if is_lawful(game, actions[index]):

@@ -81,3 +81,9 @@ def sides_in(game: State, rules: Rules) -> int:
 def stock_after(tricks: int, rules: Rules) -> int:
     """How many cards are left to draw."""
     return max(0, rules.ranks * rules.suits - rules.seats * (HAND + PLAY * tricks))
+
+
+@inlined
+def with_known_seats(game: State, rules: Rules) -> Rules:
+    """The same rules, so that whatever is worked out from their seats is a constant too."""
+    return Rules(seats_in(game, rules), sides_in(game, rules), *rules[2:])

@@ -75,7 +75,8 @@ class Played(NamedTuple):
         """The first agent's points: with two sides, 0 for a loss, 1 for a draw and 2 for a win."""
         traits = self.game.traits
         rewards = self.states["rewards"][np.arange(len(self.seats)), self.seats]
-        return np.rint(traits.scores(rewards) * traits.points_a_win).astype(np.int64)
+        points = np.rint(traits.scores(rewards) * traits.points_a_win).astype(np.int64)
+        return points.clip(0, traits.points_a_win)  # they index the counts
 
     def part(self, rows: Any) -> "Played":
         return Played(self.game, self.states[rows], self.seats[rows])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from taran_rl._common.compiling import kernel
 from taran_rl.envs._core import Traits, seat_name
 from taran_rl.eval._matches.playing import Played
 from taran_rl.eval._stats import Interval, anytime_interval, fixed_interval, mean_score, variance
@@ -27,19 +28,11 @@ class Tally:
     def of(cls, played: Played, paired: bool) -> "Tally":
         game, states, seats = played
         tally = cls(game.traits, paired)
-        points = played.results()
-        defended = np.zeros(len(seats), bool)
         if game.traits.has_tricks:
-            side_of = np.arange(game.traits.seats) % game.traits.sides
-            defended = side_of[game.first_attackers(states)] != seats
-            for side, tricks in enumerate(game.tricks(states).T):
-                own = tricks @ (seats == side).astype(np.int64)
-                tally.tricks += own, tricks.sum(dtype=np.int64) - own
-        cells = (2 * seats.astype(np.int64) + defended) * tally.games.shape[2] + points
-        tally.games += np.bincount(cells, minlength=tally.games.size).reshape(tally.games.shape)
-        if paired:
-            by_round = sum(points[side :: game.traits.sides] for side in range(game.traits.sides))
-            tally.rounds += np.bincount(by_round, minlength=len(tally.rounds))
+            attackers, tricks = game.first_attackers(states), game.tricks(states)
+        else:
+            attackers, tricks = seats.view(np.uint8), np.zeros((len(seats), game.traits.sides), np.uint8)
+        _count(seats, played.results(), attackers, tricks, paired, tally.games, tally.rounds, tally.tricks)
         return tally
 
     def add(self, other: "Tally") -> None:
@@ -59,6 +52,34 @@ class Tally:
     def units(self) -> np.ndarray:
         """Counts by score of what is independent: rounds, or else games."""
         return self.rounds if self.paired else self.by_points
+
+
+@kernel
+def _count(
+    seats: np.ndarray,
+    points: np.ndarray,
+    attackers: np.ndarray,
+    tricks: np.ndarray,
+    paired: bool,
+    games: np.ndarray,
+    rounds: np.ndarray,
+    all_tricks: np.ndarray,
+) -> None:
+    """Add games to the last three arrays, which are a `Tally`'s. `tricks` are by game and side."""
+    sides = len(games)
+    own = everyones = in_this_round = 0
+    for row, side in enumerate(seats):
+        defended = np.uint32(attackers[row]) % np.uint32(sides) != side
+        games[side, int(defended), points[row]] += 1
+        own += tricks[row, side]
+        for each in range(sides):
+            everyones += tricks[row, each]
+        in_this_round += points[row]
+        if paired and np.uint32(row + 1) % np.uint32(sides) == 0:
+            rounds[in_this_round] += 1
+            in_this_round = 0
+    all_tricks[0] += own
+    all_tricks[1] += everyones - own
 
 
 @dataclass(frozen=True)

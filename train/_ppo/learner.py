@@ -13,6 +13,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import get_device, set_random_seed
 from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from taran_rl._common.errors import InputError
 from taran_rl.agents._neural import (
@@ -25,7 +26,7 @@ from taran_rl.agents._neural import (
     weights_of,
 )
 from taran_rl.agents._specs import LEAGUE, SELF, Agent, load_for, weighted
-from taran_rl.envs._adapters import Mix, OneSeat, Outcome
+from taran_rl.envs._adapters import Mix, OneSeat
 from taran_rl.envs._core import Policy
 from taran_rl.train._ppo.league import League, Weights, under
 from taran_rl.train._ppo.vec_env import CardsVecEnv
@@ -39,12 +40,13 @@ class _TrainingEnv(CardsVecEnv):
     league: League | None = None
     rewards: list[np.ndarray]
 
-    def _play(self, actions: np.ndarray) -> Outcome:
-        outcome = super()._play(actions)
+    def step_wait(self) -> VecEnvStepReturn:
+        """Without infos: PPO reads none of them."""
+        outcome = self._play(self._actions)
         self.rewards.append(outcome.rewards[outcome.finished])
         if self.league:
             self.league.count(outcome.final_facing, self._games.game.traits.scores(self.rewards[-1]))
-        return outcome
+        return self._observe(), outcome.rewards, outcome.finished, [{}] * self.num_envs
 
 
 class Learner:
