@@ -7,15 +7,15 @@ from taran_rl.agents._specs import from_sb3, from_torch, load
 from taran_rl.envs._core import Policy
 
 if TYPE_CHECKING:
-    from taran_rl.agents._neural import PlayScoringPolicy
+    from taran_rl.agents._neural import CardPlanesExtractor, PlayScoringPolicy
 
-__all__ = ["PlayScoringPolicy", "Policy", "from_sb3", "from_torch", "load", "strategy"]
+__all__ = ["CardPlanesExtractor", "PlayScoringPolicy", "Policy", "from_sb3", "from_torch", "load", "strategy"]
 
 
 def __getattr__(name: str) -> Any:
     """Torch takes seconds to import, so what needs it waits until it is asked for."""
-    if name == "PlayScoringPolicy":
-        from taran_rl.agents._neural import PlayScoringPolicy
+    if name in ("CardPlanesExtractor", "PlayScoringPolicy"):
+        from taran_rl.agents import _neural
 
-        return PlayScoringPolicy
+        return getattr(_neural, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

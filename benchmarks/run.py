@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-ONE_CORE = ("batch", "aec", "ppo", "matches", "footprint", "agents", "solver")
+ONE_CORE = ("batch", "simulating", "aec", "ppo", "matches", "footprint", "agents", "solver")
 ALL = (*ONE_CORE, "table", "experiments")
 
 

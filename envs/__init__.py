@@ -1,9 +1,9 @@
 """The games. Importing this registers them with PettingZoo and Gymnasium, and never imports torch."""
 
-from taran_rl.envs._adapters import Batch, make_batch
+from taran_rl.envs._adapters import Batch, make_batch, sample_games
 from taran_rl.envs._adapters import register_our_games as _register_our_games
 from taran_rl.envs._core import observation_slices
-from taran_rl.envs._taran import Card, Trick, TrickPlays, View, action_for, read_observation, strength
+from taran_rl.envs._taran import Card, Trick, TrickPlays, View, action_for, card_planes, read_observation, strength
 
 __all__ = [
     "Batch",
@@ -12,9 +12,11 @@ __all__ = [
     "TrickPlays",
     "View",
     "action_for",
+    "card_planes",
     "make_batch",
     "observation_slices",
     "read_observation",
+    "sample_games",
     "strength",
 ]
 

@@ -17,7 +17,7 @@ from taran_rl.agents._scripted.weighing import (
     weigh_plays,
 )
 from taran_rl.envs import _taran as taran
-from taran_rl.envs._core import FIRST_LOT_DRAW, OPPONENT_DRAW, draw, draw_below, draw_uniform, shuffle
+from taran_rl.envs._core import OPPONENT_DRAW, draw, draw_uniform, shuffle
 from taran_rl.envs._taran import ACTIONS, HAND, OFFERS, PLAY, Rules, State
 
 COUNTING = (-1, -1)  # as `habits`: the opponent is imagined to play as `counter` does
@@ -145,19 +145,7 @@ def _sample_deal(
                     hidden[place], hidden[loose] = hidden[loose], hidden[place]
                     break
     shuffle(hidden, loose, key)
-    seats = taran.seats_in(game, rules)
-    stock = count
-    for seat in range(1, seats):
-        held = PLAY if seat >= seats - taran.plays_on_table(game, rules) else HAND
-        stock = max(stock - held, 0)
-        hand = 0
-        for slot in range(held):
-            hand = taran.with_card(hand, slot, hidden[stock + slot])
-        game.hands[seat] = taran.cards_of(hand, rules)
-    for index in range(stock):
-        game.deck[rules.ranks * rules.suits - 1 - index] = taran.cards_of(hidden[index], rules)
-    for trick in range(taran.current_trick(game, rules) + 1, rules.tricks):
-        game.attackers[trick] = draw_below(key, FIRST_LOT_DRAW + trick, seats)
+    taran.share_out(hidden, count, key, rules, game)
 
 
 @helper

@@ -1,6 +1,6 @@
 """Any game as PettingZoo, Gymnasium and plain arrays expect it."""
 
-from taran_rl.envs._adapters.batch import Batch, deal_in, make_batch
+from taran_rl.envs._adapters.batch import Batch, deal_in, make_batch, sample_games
 from taran_rl.envs._adapters.checks import check_options
 from taran_rl.envs._adapters.gymnasium_envs import CardsEnv, CardsVectorEnv
 from taran_rl.envs._adapters.one_seat import OneSeat, Outcome
@@ -24,4 +24,5 @@ __all__ = [
     "make_batch",
     "register_our_games",
     "render_metadata",
+    "sample_games",
 ]

@@ -43,7 +43,7 @@ class CardsAEC(AECEnv):
             )
             for agent in names
         }
-        any_state = self._game.full_state(self._game.start(np.zeros(1, np.uint64)))
+        any_state = self._game.full_states(self._game.start(np.zeros(1, np.uint64)))[0]
         self.state_space = spaces.Box(0.0, 1.0, any_state.shape, np.float32)
         self._states: np.ndarray | None = None
         self._action = np.zeros(1, np.int64)
@@ -127,7 +127,7 @@ class CardsAEC(AECEnv):
             self.render()
 
     def state(self) -> np.ndarray:
-        return self._game.full_state(self._dealt())
+        return self._game.full_states(self._dealt())[0]
 
     def render(self) -> str | np.ndarray | None:
         """The table as the selected agent sees it; with `reveal`, every hand."""

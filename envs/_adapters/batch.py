@@ -1,14 +1,16 @@
 """Many games at once, every seat, arrays only."""
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from taran_rl._common.compiling import kernel
-from taran_rl._common.errors import InputError, shown
-from taran_rl.envs._adapters.checks import check_flag, check_options, check_size
-from taran_rl.envs._core import Deal, Game, check_env_seed, check_on_illegal, game_keys, make_game, seeded_keys
+from taran_rl._common.errors import InputError, check_count, check_int, shown
+from taran_rl.envs._adapters.checks import MAX_SIZE, check_flag, check_options, check_size
+from taran_rl.envs._core import Deal, Game, Stream, check_env_seed, check_on_illegal, game_keys, make_game, seeded_keys
+from taran_rl.envs._taran import as_taran, sample_states
 
 # One seed for all the games, or one for each. None goes on to the next deal.
 Seeds = int | list[int | None] | None
@@ -21,11 +23,20 @@ class Batch:
         self._game = game
         self._autoreset = check_flag("autoreset", autoreset)
         self._on_illegal = check_on_illegal(on_illegal)
-        self._size = self.size = check_size("size", size, game)  # the kernels rely on the one that users cannot set
         self.observation_size, self.action_count = game.observation_size, game.actions
-        self._rows = np.arange(self.size)
-        self._states = game.start(game_keys(seed, self.size))
-        self._players = self._states["player"].copy()
+        self._hold(game.start(game_keys(seed, check_size("size", size, game))))
+
+    def _hold(self, states: np.ndarray) -> None:
+        self._states = states
+        self._size = self.size = len(states)  # the kernels rely on the one that users cannot set
+        self._rows = np.arange(len(states))
+        self._players = states["player"].copy()
+
+    def _with(self, states: np.ndarray) -> "Batch":
+        """A batch like this one, of other games."""
+        other = copy.copy(self)
+        other._hold(states)
+        return other
 
     def reset(self, seed: int | None = None, deals: Iterable[Deal] | None = None) -> None:
         """Deal every game anew: from `seed`, or else the next deals of the present seed.
@@ -38,13 +49,29 @@ class Batch:
             raise InputError(f"deals is a list with one deal a game, not {shown(deals)}") from error
         if deals is not None and len(deals) != self._size:
             raise InputError(f"expected {self._size} deals, one a game, not {len(deals)}")
-        self._states = fresh_states(self._game, self._states, self._size, check_env_seed(seed), deals or ())
-        self._players = self._states["player"].copy()
+        self._hold(fresh_states(self._game, self._states, self._size, check_env_seed(seed), deals or ()))
 
-    def observe(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For the player to move: observations [N, D] float32, masks [N, A] int8, and its seat [N] int8."""
-        observations, masks = self._game.observe(self._states, self._rows, self._players)
+    def observe(self, seat: int | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Observations [N, D] float32, masks [N, A] int8, and the seat to move [N] int8.
+
+        They are those of the player to move, or else of `seat`, whose mask is empty while it waits.
+        """
+        seats = self._players
+        if seat is not None:
+            seats = np.full(self._size, check_int("seat", seat, 0, self._game.traits.seats - 1), np.int8)
+        observations, masks = self._game.observe(self._states, self._rows, seats)
         return observations, masks, self._players.copy()
+
+    def state(self) -> np.ndarray:
+        """[N, S] float32: each game as the AEC view's `state()` gives it, hidden cards too."""
+        return self._game.full_states(self._states)
+
+    def take(self, rows: Any) -> "Batch":
+        """A new batch of those games, which go on as they would here. Rows may repeat."""
+        rows = _check_rows(rows, self._size)
+        check_size("the number of rows", len(rows), self._game)
+        as_bytes = self._states.view(np.uint8).reshape(self._size, -1)  # NumPy copies records field by field
+        return self._with(as_bytes.take(rows.astype(np.intp), axis=0).reshape(-1).view(self._states.dtype))
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
         """Play one action a game. Returns rewards [N, seats] float32, by seat, and finished [N] bool.
@@ -77,6 +104,34 @@ def make_batch(
 ) -> Batch:
     """A batch of `size` games, dealt and ready to observe."""
     return Batch(make_game(game, rules), size, seed, autoreset, on_illegal)
+
+
+def sample_games(observations: Any, count: int, game: str = "taran", seed: int | None = None, **rules: Any) -> Batch:
+    """`count` games for each observation, in order, as a batch without autoreset.
+
+    In each, `player_0` has exactly that observation, and the hidden cards are drawn uniformly from the unseen ones.
+    """
+    played = as_taran(make_game(game, rules), "sample_games")
+    observations = played.check_observations(observations)
+    count = check_count("count", count, 1, MAX_SIZE)
+    size = check_size("the observations × count", len(observations) * count, played)
+    keys = game_keys(seed, size, Stream.SAMPLING).reshape(-1, count)
+    return Batch(played, 1, 0, False, "forfeit")._with(sample_states(played, observations, keys))
+
+
+def _check_rows(given: Any, size: int) -> np.ndarray:
+    """Whole numbers, or a flag for each game."""
+    try:
+        rows = np.asarray(given)
+    except (TypeError, ValueError):
+        rows = np.empty(())
+    if rows.dtype == bool and rows.shape == (size,):
+        return np.flatnonzero(rows)
+    if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
+        raise InputError(f"rows must list games by number, or flag each of the {size}, not {shown(given)}")
+    if len(rows) and not 0 <= rows.min() <= rows.max() < size:
+        raise InputError(f"row {rows[(rows < 0) | (rows >= size)][0]} is out of range: the games are 0 to {size - 1}")
+    return rows
 
 
 def fresh_states(game: Game, previous: np.ndarray | None, size: int, seed: Seeds, deals: Sequence[Deal]) -> np.ndarray:

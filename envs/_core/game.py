@@ -183,11 +183,11 @@ class Game(abc.ABC):
         """[N] seats, for a game that has tricks."""
         raise self.refusal("finding the attacker", "it has no tricks")
 
-    def full_state(self, states: np.ndarray) -> np.ndarray:
-        """Everything about the first game, hidden cards too, in [0, 1]."""
-        seats = np.arange(self.traits.seats, dtype=np.int8)
-        observations, _ = self.observe(states, np.zeros(len(seats), np.int64), seats)
-        return np.concatenate([observations.ravel(), self._hidden(states[0])], dtype=np.float32)
+    def full_states(self, states: np.ndarray) -> np.ndarray:
+        """[N, S]: everything about each game, hidden cards too, in [0, 1]."""
+        count, seats = len(states), np.arange(self.traits.seats, dtype=np.int8)
+        observations, _ = self.observe(states, np.arange(count).repeat(len(seats)), np.tile(seats, count))
+        return np.concatenate([observations.reshape(count, -1), self._hidden(states)], axis=1, dtype=np.float32)
 
     def narrate(self, history: Sequence[Any], names: Sequence[str]) -> list[str]:
         """A finished game in words, from its state before each move and after the last."""
@@ -221,8 +221,8 @@ class Game(abc.ABC):
     def _infos_into(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.ndarray) -> None: ...
 
     @abc.abstractmethod
-    def _hidden(self, state: Any) -> np.ndarray:
-        """What no player sees, with a fixed length."""
+    def _hidden(self, states: np.ndarray) -> np.ndarray:
+        """[N, H]: what no player sees."""
 
 
 def _spelt(options: Mapping[str, Any], keys: Iterable[str]) -> str:

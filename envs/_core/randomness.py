@@ -34,6 +34,7 @@ class Stream(enum.IntEnum):
     VALIDATION = 2
     BENCHMARK = 3
     EXPERIMENT = 4
+    SAMPLING = 5
 
 
 def check_env_seed(seed: Any) -> int | None:

@@ -30,6 +30,7 @@ from taran_rl.envs._taran.game import Group, Taran, as_taran
 from taran_rl.envs._taran.layout import HAND_AT, TRICKS_AT, attacked_at, held_at, plays_at, slice_sizes, strengths_at
 from taran_rl.envs._taran.narration import faces_of, faces_out, why_won
 from taran_rl.envs._taran.observation import observe
+from taran_rl.envs._taran.planes import card_planes, planes_of, planes_shape
 from taran_rl.envs._taran.plays import action_strength, all_strengths, reserve_strength, strengths_of
 from taran_rl.envs._taran.reading import (
     list_unseen,
@@ -48,7 +49,7 @@ from taran_rl.envs._taran.reading import (
     read_tricks_done,
     read_unseen,
 )
-from taran_rl.envs._taran.rebuilding import branch, lay, pair_of_games, replay_observed
+from taran_rl.envs._taran.rebuilding import branch, lay, pair_of_games, replay_observed, share_out
 from taran_rl.envs._taran.rules import (
     beats,
     begin,
@@ -61,6 +62,7 @@ from taran_rl.envs._taran.rules import (
     strongest_seat,
     trick_winner,
 )
+from taran_rl.envs._taran.sampling import sample_states
 from taran_rl.envs._taran.state import HAND, LOT, MAX_CARDS, PLAY, STATE, Rules, State, seats_in, stock_after
 from taran_rl.envs._taran.view import Card, Trick, TrickPlays, View, action_for, read_observation, strength, view_of
 
@@ -95,6 +97,7 @@ __all__ = [
     "beats",
     "begin",
     "branch",
+    "card_planes",
     "cards_in",
     "cards_of",
     "current_trick",
@@ -117,6 +120,8 @@ __all__ = [
     "opposite",
     "pair_of_games",
     "parts_of",
+    "planes_of",
+    "planes_shape",
     "play_strength",
     "plays_at",
     "plays_on_table",
@@ -139,7 +144,9 @@ __all__ = [
     "read_unseen",
     "replay_observed",
     "reserve_strength",
+    "sample_states",
     "seats_in",
+    "share_out",
     "slice_sizes",
     "stock_after",
     "strength",

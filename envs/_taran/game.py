@@ -7,10 +7,10 @@ import numpy as np
 
 from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl.envs._core import Deal, Game, Option, Scene, Setup, Traits, check_deck
-from taran_rl.envs._taran.cards import ACTIONS, kinds_of, make_card
+from taran_rl.envs._taran.cards import ACTIONS, make_card
 from taran_rl.envs._taran.layout import BRIEF_SIZE, slice_sizes
 from taran_rl.envs._taran.narration import named_cards, narrate_taran, taran_scene
-from taran_rl.envs._taran.observation import group_info_rows, info_rows, observe_rows
+from taran_rl.envs._taran.observation import group_info_rows, info_rows, observe_rows, stock_rows
 from taran_rl.envs._taran.options import GROUP_OPTIONS, OPTIONS, rules_for
 from taran_rl.envs._taran.rules import begin, deal_rows, first_unlawful, step_rows
 from taran_rl.envs._taran.state import GROUP_STATE, LOT, STATE, stock_after
@@ -79,14 +79,10 @@ class Taran(Game):
     def first_attackers(self, states: np.ndarray) -> np.ndarray:
         return states["attackers"][:, 0]
 
-    def _hidden(self, state: Any) -> np.ndarray:
+    def _hidden(self, states: np.ndarray) -> np.ndarray:
         """The stock, top first, then zeros."""
-        rules = self.rules
-        cards = rules.ranks * rules.suits
-        left = stock_after(int(state["moves"]) // rules.seats, rules)
-        values = np.zeros(stock_after(0, rules))
-        for index, card in enumerate(state["deck"][cards - left : cards]):
-            values[index] = kinds_of(card, rules) / (2 * rules.ranks + 1)
+        values = np.zeros((len(states), stock_after(0, self.rules)), np.float32)
+        stock_rows(states, self.plain_rules, values)
         return values
 
     def scene(self, state: Any, seat: int, reveal: bool = False) -> Scene:

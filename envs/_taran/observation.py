@@ -53,7 +53,7 @@ from taran_rl.envs._taran.rules import (
     side_tricks,
     strongest_seat,
 )
-from taran_rl.envs._taran.state import HAND, MAX_TRICKS, PLAY, Rules, State, with_known_seats
+from taran_rl.envs._taran.state import HAND, MAX_TRICKS, PLAY, Rules, State, stock_after, with_known_seats
 
 _HAND_SLOTS = (0, 1, 2, 3, 4, 5)
 _PLAY_SLOTS = (0, 1, 2)
@@ -224,3 +224,14 @@ def group_info_rows(
         against = most_tricks_against(game, side, rules)
         for column, value in enumerate((own, side_tricks(game, side, rules), against, as_int(game.end))):
             infos[index, column] = value
+
+
+@kernel
+def stock_rows(games: np.ndarray, plain_rules: Any, values: np.ndarray) -> None:
+    rules = Rules(*plain_rules)
+    cards = rules.ranks * rules.suits
+    for row in range(len(games)):
+        game = games[row]
+        stock = game.deck[cards - stock_after(current_trick(game, rules), rules) : cards]
+        for index in range(len(stock)):
+            values[row, index] = kinds_of(stock[index], rules) / (2 * rules.ranks + 1)

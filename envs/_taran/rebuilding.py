@@ -1,12 +1,15 @@
 """Games that an agent makes up to fit what it knows, played by the real rules."""
 
+from typing import Any
+
 import numpy as np
 
 from taran_rl._common.compiling import helper, inlined
-from taran_rl.envs._taran.cards import Kinds, cards_of
+from taran_rl.envs._core import FIRST_LOT_DRAW, draw_below
+from taran_rl.envs._taran.cards import Kinds, cards_of, with_card
 from taran_rl.envs._taran.reading import read_attacker, read_play
-from taran_rl.envs._taran.rules import begin, move
-from taran_rl.envs._taran.state import GROUP_STATE, STATE, Rules, State
+from taran_rl.envs._taran.rules import begin, current_trick, move
+from taran_rl.envs._taran.state import GROUP_STATE, HAND, PLAY, STATE, Rules, State, seats_in
 
 
 def pair_of_games(seats: int = 2) -> tuple[np.ndarray, np.ndarray]:
@@ -39,3 +42,30 @@ def replay_observed(observation: np.ndarray, moves: int, rules: Rules, game: Sta
     begin(game, rules)
     for made in range(moves):
         lay(game, read_play(observation, game.player, made // rules.seats, rules), rules)
+
+
+@inlined
+def cards_held(game: State, seat: int, rules: Rules) -> int:
+    """How many cards a seat must hold at this point of the game."""
+    trick = current_trick(game, rules)
+    if trick == rules.tricks:
+        return 0
+    return (HAND if trick < rules.tricks - 1 else PLAY) - PLAY * (game.plays[seat, trick] != 0)
+
+
+@inlined
+def share_out(hidden: np.ndarray, count: int, key: Any, rules: Rules, game: State) -> None:
+    """Give the last of `count` kinds to the seats after 0, leave the rest as the stock, and draw the lots to come."""
+    seats = seats_in(game, rules)
+    stock = count
+    for seat in range(1, seats):
+        held = cards_held(game, seat, rules)
+        stock = max(stock - held, 0)
+        hand = 0
+        for slot in range(held):
+            hand = with_card(hand, slot, hidden[stock + slot])
+        game.hands[seat] = cards_of(hand, rules)
+    for index in range(stock):
+        game.deck[rules.ranks * rules.suits - 1 - index] = cards_of(hidden[index], rules)
+    for trick in range(current_trick(game, rules) + 1, rules.tricks):
+        game.attackers[trick] = draw_below(key, FIRST_LOT_DRAW + trick, seats)

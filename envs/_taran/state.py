@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from taran_rl._common.compiling import inlined
+from taran_rl._common.compiling import inlined, kernel
 from taran_rl.envs._core import state_fields
 
 HAND, PLAY = 6, 3  # cards
@@ -78,6 +78,7 @@ def sides_in(game: State, rules: Rules) -> int:
     return 2 if len(game.hands) == 2 else rules.sides
 
 
+@kernel
 def stock_after(tricks: int, rules: Rules) -> int:
     """How many cards are left to draw."""
     return max(0, rules.ranks * rules.suits - rules.seats * (HAND + PLAY * tricks))

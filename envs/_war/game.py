@@ -7,7 +7,7 @@ import numpy as np
 
 from taran_rl.envs._core import Deal, Game, Option, Scene, Setup, Traits, check_deck
 from taran_rl.envs._war.narration import narrate_war, war_scene
-from taran_rl.envs._war.observation import SLICE_SIZES, info_rows, observe_rows
+from taran_rl.envs._war.observation import SLICE_SIZES, hidden_rows, info_rows, observe_rows
 from taran_rl.envs._war.rules import ACE, CARDS, LOWEST, SUITS, WAR_STATE, WarRules, begin, deal_rows, step_rows
 
 MAX_ACTIONS = 256
@@ -56,15 +56,11 @@ class War(Game):
     def _infos_into(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.ndarray) -> None:
         info_rows(states, rows, seats, infos)
 
-    def _hidden(self, state: Any) -> np.ndarray:
+    def _hidden(self, states: np.ndarray) -> np.ndarray:
         """For each seat, the ranks of its deck and pile in order, then those that it has on the table."""
-        ranks = np.zeros((2, CARDS + CARDS // 2))
-        for seat in range(2):
-            held = state["held"][seat]
-            laid = state["laid"]
-            ranks[seat, :held] = np.roll(state["queues"][seat], -int(state["top"][seat]))[:held] // SUITS
-            ranks[seat, CARDS : CARDS + laid] = state["table"][seat, :laid] // SUITS
-        return ranks.ravel() / ACE
+        ranks = np.zeros((len(states), 2, CARDS + CARDS // 2), np.float32)
+        hidden_rows(states, ranks)
+        return ranks.reshape(len(states), -1)
 
     def scene(self, state: Any, seat: int, reveal: bool = False) -> Scene:
         return war_scene(state, seat)

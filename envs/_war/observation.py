@@ -3,7 +3,7 @@
 import numpy as np
 
 from taran_rl._common.compiling import kernel
-from taran_rl.envs._war.rules import ACE, CARDS, LAST_ROUND, SUITS
+from taran_rl.envs._war.rules import ACE, CARDS, LAST_ROUND, RING, SUITS
 
 SLICE_SIZES = {"decks": 2, "piles": 2, "last_pair": 2, "table": 1, "round": 1}
 _DECKS, _PILES, _LAST_PAIR, _TABLE, _ROUND = 0, 2, 4, 6, 7
@@ -35,3 +35,14 @@ def info_rows(games: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.
         cards, end = np.uint16(game.held[seats[index]]), np.uint16(game.end)
         for column, value in enumerate((game.round, game.wars, game.ties, cards, end)):
             infos[index, column] = value
+
+
+@kernel
+def hidden_rows(games: np.ndarray, ranks: np.ndarray) -> None:
+    for row in range(len(games)):
+        game = games[row]
+        for seat in range(2):
+            for index in range(game.held[seat]):
+                ranks[row, seat, index] = game.queues[seat, (game.top[seat] + index) % RING] // SUITS / ACE
+            for index in range(game.laid):
+                ranks[row, seat, CARDS + index] = game.table[seat, index] // SUITS / ACE

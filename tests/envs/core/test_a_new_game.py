@@ -72,8 +72,8 @@ class Guess(Game):
     def _infos_into(self, states, rows, seats, infos):
         infos[:, 0] = states["end"][rows]
 
-    def _hidden(self, state):
-        return state["guesses"] / self.actions
+    def _hidden(self, states):
+        return states["guesses"] / self.actions
 
     def scene(self, state, seat, reveal=False):
         return Scene([f"The number is {state['number']}"], [])

@@ -1,0 +1,56 @@
+"""An observation's cards as 0s and 1s."""
+
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.compiling import inlined, kernel
+from taran_rl.envs._core import make_game
+from taran_rl.envs._taran.cards import is_trump, rank_of
+from taran_rl.envs._taran.game import Taran, as_taran
+from taran_rl.envs._taran.layout import ATTACK_AT, HAND_AT, plays_at
+from taran_rl.envs._taran.reading import read_kind
+from taran_rl.envs._taran.state import HAND, PLAY, Rules
+
+
+def card_planes(observations: Any, game: str = "taran", **rules: Any) -> np.ndarray:
+    """The cards alone, with nothing worked out: [N, plane, rank, column] float32.
+
+    The planes are the hand, the attack, the player's play in each trick, and then each other seat's. The last
+    column is the rank's trump, and column k before it is 1 where there are more than k of its plain cards.
+    """
+    played = as_taran(make_game(game, rules), "card_planes")
+    return planes_of(played, played.check_observations(observations))
+
+
+def planes_shape(game: Taran) -> tuple[int, int, int]:
+    rules = game.rules
+    return 2 + rules.seats * rules.tricks, rules.ranks, min(rules.suits - 1, HAND) + 1
+
+
+def planes_of(game: Taran, observations: np.ndarray) -> np.ndarray:
+    """`observations` have passed the gate."""
+    planes = np.zeros((len(observations), *planes_shape(game)), np.float32)
+    _mark_rows(observations, game.rules, planes)
+    return planes
+
+
+@kernel
+def _mark_rows(observations: np.ndarray, rules: Rules, planes: np.ndarray) -> None:
+    for row in range(len(observations)):
+        _mark(observations[row], HAND_AT, HAND, rules, planes[row, 0])
+        _mark(observations[row], ATTACK_AT, PLAY, rules, planes[row, 1])
+        for play in range(rules.seats * rules.tricks):
+            _mark(observations[row], plays_at(0, rules) + PLAY * play, PLAY, rules, planes[row, 2 + play])
+
+
+@inlined
+def _mark(observation: np.ndarray, at: int, count: int, rules: Rules, plane: np.ndarray) -> None:
+    trump_column = plane.shape[1] - 1
+    previous = column = 0
+    for slot in range(count):
+        kind = read_kind(observation, at + slot, rules)
+        column = column + 1 if kind == previous else 0  # the cards are sorted, so equal ones follow each other
+        previous = kind
+        if rank_of(kind):
+            plane[rank_of(kind) - 1, trump_column if is_trump(kind) else min(column, trump_column)] = 1
