@@ -1,4 +1,4 @@
-"""A planner that learns nothing: it tries each play in games that fit what it sees, and lets `thrifty` play them out."""
+"""A planner: it tries each play in games that fit what it sees, and lets `thrifty` play them out."""
 
 import argparse
 import sys

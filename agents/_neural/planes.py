@@ -27,9 +27,7 @@ class CardPlanesExtractor(BaseFeaturesExtractor):
     ) -> None:
         played = as_taran(make_game(game, rules), "CardPlanesExtractor")
         if observation_space.shape != (played.observation_size,):
-            raise InputError(
-                f"the env's observations are not those of {played}; name its game and rules in features_extractor_kwargs"
-            )
+            raise InputError(f"the env is not {played}; name its game and rules in features_extractor_kwargs")
         super().__init__(observation_space, math.prod(planes_shape(played)))
         self._game = played
 

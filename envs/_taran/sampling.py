@@ -80,7 +80,7 @@ def _sample_rows(
 
 @helper
 def _rebuild(observation: np.ndarray, rules: Rules, game: State) -> None:
-    """Lay the plays that were seen, and give seat 0 its hand. What cannot be is mended, and so shows as a difference."""
+    """Lay the plays that were seen, and give seat 0 its hand. What cannot be is mended, and so will differ."""
     for trick in range(rules.tricks):
         game.attackers[trick] = read_attacker(observation, trick, rules)
     begin(game, rules)

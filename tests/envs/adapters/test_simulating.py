@@ -15,7 +15,7 @@ SETTINGS = [
     {"game": "blind", "next_attacker": "alternate"},
     {"game": "blind_mini", "next_attacker": "lot"},
     {"game": "group", "next_attacker": "lot"},
-    {"game": "group", "players": 6, "partners": True, "ranks": 10},
+    {"game": "group", "players": 6, "partners": True},
 ]
 
 
