@@ -3,7 +3,7 @@
 from taran_rl.envs._adapters import Batch, make_batch
 from taran_rl.envs._adapters import register_our_games as _register_our_games
 from taran_rl.envs._core import observation_slices
-from taran_rl.envs._taran import Card, Trick, TrickPlays, View, action_for, read_observation, strength
+from taran_rl.envs._taran import Card, Trick, TrickPlays, View, action_for, read_cards, read_observation, strength
 
 __all__ = [
     "Batch",
@@ -14,6 +14,7 @@ __all__ = [
     "action_for",
     "make_batch",
     "observation_slices",
+    "read_cards",
     "read_observation",
     "strength",
 ]

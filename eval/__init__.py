@@ -2,10 +2,11 @@
 
 from taran_rl.eval._benchmark import benchmark
 from taran_rl.eval._exploitability import Exploitability, Solution, exploit, solve
-from taran_rl.eval._matches import MatchResult, Record, Score, match, read_records
+from taran_rl.eval._matches import Decisions, MatchResult, Record, Score, collect, match, read_decisions, read_records
 from taran_rl.eval._tournaments import Standing, TournamentResult, tournament
 
 __all__ = [
+    "Decisions",
     "Exploitability",
     "MatchResult",
     "Record",
@@ -14,8 +15,10 @@ __all__ = [
     "Standing",
     "TournamentResult",
     "benchmark",
+    "collect",
     "exploit",
     "match",
+    "read_decisions",
     "read_records",
     "solve",
     "tournament",

@@ -12,13 +12,13 @@ from taran_rl.envs import _taran as taran
 from taran_rl.envs._core import Game, OwnPolicy, Policy, checked_masks, make_game, one_hot
 from taran_rl.envs._taran import Card, View, action_for, as_taran, view_of
 
-Choice = Callable[[View], Iterable[Card]]
+Choice = Callable[[View], Iterable[Card] | str]
 
 
 def strategy(choose: Choice) -> Policy:
     """Turn a function from a `View` to three of its `Card`s into an agent. It works as a decorator.
 
-    It is not called in the last trick, which leaves no choice.
+    The cards may be typed, as in "4 4 5*". It is not called in the last trick, which leaves no choice.
     `load`, and all that takes a spec, fit the agent to their game; called directly, it plays Taran.
     """
     if not callable(choose):

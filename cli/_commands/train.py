@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="in a game with partners: an agent or self (the default); repeat it for a mix",
     )
     parser.add_argument("--steps", type=count, help="the learner's moves, in all (default: 1,000,000)")
+    parser.add_argument("--init", metavar="SPEC", help="start from the weights of a run, a checkpoint or champion")
     parser.add_argument("--network", metavar="plays|mlp", help="the play-scoring network (default), or SB3's MLP")
     parser.add_argument("--device", help="cpu (default), cuda, cuda:N, mps or auto")
     parser.add_argument(
@@ -40,7 +41,7 @@ def run(options: argparse.Namespace) -> Outcome:
     from taran_rl.train import train
 
     settings = given(
-        options, "game", "seed", "opponent", "partner", "steps", "network", "device", "eval_exploitability"
+        options, "game", "seed", "opponent", "partner", "steps", "init", "network", "device", "eval_exploitability"
     )
     result = train(
         options.out,

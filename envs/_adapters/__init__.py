@@ -1,7 +1,7 @@
 """Any game as PettingZoo, Gymnasium and plain arrays expect it."""
 
 from taran_rl.envs._adapters.batch import Batch, deal_in, make_batch
-from taran_rl.envs._adapters.checks import check_options
+from taran_rl.envs._adapters.checks import check_options, check_size
 from taran_rl.envs._adapters.gymnasium_envs import CardsEnv, CardsVectorEnv
 from taran_rl.envs._adapters.one_seat import OneSeat, Outcome
 from taran_rl.envs._adapters.registration import register_our_games
@@ -20,6 +20,7 @@ __all__ = [
     "Settings",
     "check_options",
     "check_render_mode",
+    "check_size",
     "deal_in",
     "make_batch",
     "register_our_games",

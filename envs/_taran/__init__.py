@@ -62,7 +62,8 @@ from taran_rl.envs._taran.rules import (
     trick_winner,
 )
 from taran_rl.envs._taran.state import HAND, LOT, MAX_CARDS, PLAY, STATE, Rules, State, seats_in, stock_after
-from taran_rl.envs._taran.view import Card, Trick, TrickPlays, View, action_for, read_observation, strength, view_of
+from taran_rl.envs._taran.text import Card, read_cards
+from taran_rl.envs._taran.view import Trick, TrickPlays, View, action_for, read_observation, strength, view_of
 
 __all__ = [
     "ACTIONS",
@@ -124,6 +125,7 @@ __all__ = [
     "rank_of",
     "read_attack",
     "read_attacked",
+    "read_cards",
     "read_defending",
     "read_hand",
     "read_kind",

@@ -1,4 +1,4 @@
-"""A Taran observation as readable cards, and cards as an action."""
+"""A Taran observation as readable cards and as text, and cards as an action."""
 
 import itertools
 from collections.abc import Container, Iterable
@@ -13,19 +13,8 @@ from taran_rl.envs._taran.cards import SLOTS, Kind
 from taran_rl.envs._taran.game import Taran, as_taran
 from taran_rl.envs._taran.rules import beats, strength_of_cards
 from taran_rl.envs._taran.state import HAND, MAX_CARDS, PLAY, Rules, stock_after
+from taran_rl.envs._taran.text import Card, Cards, read_cards, rules_in_words, spelt
 
-
-class Card(NamedTuple):
-    """A card as a player needs it. Plain suits are all alike; a trump prints with a star."""
-
-    rank: int
-    trump: bool = False
-
-    def __repr__(self) -> str:
-        return f"{self.rank}{'*' if self.trump else ''}"
-
-
-Cards = tuple[Card, ...]
 _CARD_OF_KIND = [Card(kind // 2, bool(kind % 2)) for kind in range(2 * MAX_CARDS + 2)]
 _EVERY_CARD = frozenset(_CARD_OF_KIND[2:])
 
@@ -61,6 +50,7 @@ class View:
     _rules: Rules = field(repr=False)
     defending: bool = False  # whether the player is to move, and is not the attacker
     plays_by_trick: tuple[TrickPlays, ...] = ()  # each finished trick and, for the player to move, the one under way
+    _to_move: bool = field(default=False, repr=False)
 
     @property
     def out(self) -> Cards:
@@ -74,22 +64,27 @@ class View:
         """Every distinct play from the hand, in the order of the actions."""
         return list(dict.fromkeys(itertools.combinations(self.hand, PLAY)))
 
-    def kept(self, play: Iterable[Card]) -> Cards:
+    def kept(self, play: Iterable[Card] | str) -> Cards:
         """The reserve that `play` leaves."""
         slots = SLOTS[action_for(self.hand, play)]
         return tuple(card for slot, card in enumerate(self.hand) if slot not in slots)
 
-    def wins(self, play: Iterable[Card]) -> bool:
+    def wins(self, play: Iterable[Card] | str) -> bool:
         """Whether `play` beats the attack on the table. False if there is none to see."""
         return bool(self.attack) and bool(beats(strength(play), strength(self.attack), self._rules))
 
+    def describe(self, rules: bool = False) -> str:
+        """The whole view in plain words, for a person or a language model. With `rules`, those come first."""
+        parts = [_past(self), _cards_known(self), _present(self)]
+        return "\n\n".join("\n".join(part) for part in ([rules_in_words(self._rules)] if rules else []) + parts)
+
     def __str__(self) -> str:
         unseen_attack = "against an attack face down" if self.defending else "no attack yet"
-        turn = f"against {_spelt(self.attack)}" if self.attack else unseen_attack
-        return f"hand {_spelt(self.hand)}, {turn}, tricks {self.tricks}-{self.opponent_tricks}, stock {self.stock}"
+        turn = f"against {spelt(self.attack)}" if self.attack else unseen_attack
+        return f"hand {spelt(self.hand)}, {turn}, tricks {self.tricks}-{self.opponent_tricks}, stock {self.stock}"
 
 
-def strength(play: Iterable[Card]) -> int:
+def strength(play: Iterable[Card] | str) -> int:
     """A number that is higher for the stronger of two plays. Only its order has meaning.
 
     No cards, such as the reserve of the last trick, have the lowest: 0.
@@ -99,14 +94,17 @@ def strength(play: Iterable[Card]) -> int:
     return int(strength_of_cards(*(int(2 * card.rank + card.trump) for card in _three_cards(play))))
 
 
-def action_for(hand: Iterable[Card], play: Iterable[Card]) -> int:
-    """The action that plays three cards, given in any order, from `hand`. The mask always offers it."""
+def action_for(hand: Iterable[Card] | str, play: Iterable[Card] | str) -> int:
+    """The action that plays three cards, given in any order, from `hand`. The mask always offers it.
+
+    Either may be typed, as in "4 4 5*".
+    """
     held = _sorted_cards(hand, range(PLAY, HAND + 1), "a hand is three to six Cards")
     wanted = _three_cards(play)
     for action, slots in enumerate(SLOTS.tolist()):
         if slots[-1] < len(held) and [held[slot] for slot in slots] == wanted:
             return action
-    raise InputError(f"cannot play {_spelt(wanted)} from the hand {_spelt(held)}")
+    raise InputError(f"cannot play {spelt(wanted)} from the hand {spelt(held)}")
 
 
 def read_observation(observation: Any, game: str = "taran", **rules: Any) -> View:
@@ -159,6 +157,7 @@ def view_of(game: Taran, observation: np.ndarray) -> View:
         _rules=rules,
         defending=bool(whole("turn", 1)[1]),
         plays_by_trick=plays_by_trick,
+        _to_move=any(whole("turn", 1)),
     )
 
 
@@ -181,6 +180,78 @@ def _summary(trick: TrickPlays, sides: int) -> Trick:
     return Trick(trick.plays[0], strongest, trick.attacker == 0, trick.leader is not None and trick.leader % sides == 0)
 
 
+def _who(place: int, rules: Rules) -> str:
+    if place == 0 or rules.seats == 2:
+        return "your opponent" if place else "you"
+    return f"{'opponent' if place % rules.sides else 'partner'} {place}"
+
+
+def _laid(trick: TrickPlays, rules: Rules) -> str:
+    """The plays that can be seen, in the order laid."""
+    places = ((trick.attacker + turn) % rules.seats for turn in range(rules.seats))
+    return "; ".join(
+        f"{_who(place, rules)} {'attacked with' if place == trick.attacker else 'laid'} {spelt(trick.plays[place])}"
+        for place in places
+        if trick.plays[place]
+    )
+
+
+def _past(view: View) -> list[str]:
+    rules = view._rules
+    lines = ["The other players are numbered by how many seats after you they sit."] if rules.seats > 2 else []
+    finished = view.plays_by_trick[: len(view.history)]
+    for number, trick in enumerate(finished, 1):
+        lines.append(f"Trick {number}: {_laid(trick, rules)}. It went to {_who(trick.leader or 0, rules)}.")
+    if rules.sides < rules.seats:
+        counts = [f"your side: {view.tricks}", f"the other side: {view.opponent_tricks}"]
+    else:
+        winners = [trick.leader for trick in finished]
+        counts = [f"{_who(place, rules)}: {winners.count(place)}" for place in range(rules.seats)]
+    return [*lines, f"Tricks played: {len(finished)} of {rules.tricks}. Won by {', '.join(counts)}."]
+
+
+def _cards_known(view: View) -> list[str]:
+    return [
+        f"Cards out: {spelt(view.out) or 'none'}",
+        f"Cards that you have not seen, {view.stock} of them in the stock: {spelt(view.unseen) or 'none'}",
+        f"Your hand (a star marks a trump): {spelt(view.hand) or 'empty'}",
+    ]
+
+
+def _present(view: View) -> list[str]:
+    rules = view._rules
+    trick = view.plays_by_trick[-1] if len(view.plays_by_trick) > len(view.history) else None
+    lines = []
+    if trick and trick.leader is not None:
+        leader = f" The strongest play so far was laid by {_who(trick.leader, rules)}." if rules.seats > 2 else ""
+        lines.append(f"On the table: {_laid(trick, rules)}.{leader}")
+    elif view.defending:
+        lines.append("On the table: your opponent attacked with three cards face down.")
+    if not (trick and view._to_move):
+        return [*lines, "The game is over." if _is_decided(view) else "It is not your move."]
+    if rules.seats > 2:
+        later = [_who(place, rules) for place in range(1, trick.attacker or rules.seats)]
+        lines.append(f"Still to lay after you: {', '.join(later) or 'nobody'}.")
+    lines.append(f"You {'defend' if view.defending else 'attack'}. Choose one of these plays:")
+    return lines + [_offer(view, play) for play in view.plays]
+
+
+def _is_decided(view: View) -> bool:
+    rules = view._rules
+    winners = [(trick.leader or 0) % rules.sides for trick in view.plays_by_trick[: len(view.history)]]
+    *_, second, first = sorted(map(winners.count, range(rules.sides)))
+    left = rules.tricks - len(winners)
+    return not left or bool(rules.stops_early and first - second > left)
+
+
+def _offer(view: View, play: Cards) -> str:
+    ranks = [card.rank for card in play]
+    notes = ["a strike" if len(set(ranks)) == 1 else f"sum {sum(ranks)}"]
+    if view.attack:
+        notes.append(f"{'beats' if view.wins(play) else 'loses to'} {spelt(view.attack)}")
+    return f"  {spelt(play)} ({', '.join(notes)}, keeps {spelt(view.kept(play)) or 'nothing'})"
+
+
 def _cards(kinds: Iterable[Kind]) -> Cards:
     return tuple(_CARD_OF_KIND[kind] for kind in kinds if kind)
 
@@ -190,15 +261,12 @@ def _three_cards(play: Any) -> list[Card]:
 
 
 def _sorted_cards(given: Any, counts: Container[int], expected: str) -> list[Card]:
+    typed = read_cards(given) if isinstance(given, str) else given
     try:
-        cards = sorted(given)
+        cards = sorted(typed)
         sound = len(cards) in counts and all(card in _EVERY_CARD for card in cards)
     except (TypeError, ValueError):
         sound = False
     if not sound:
         raise InputError(f"{expected}, not {shown(given)}")
     return [Card(*card) for card in cards]
-
-
-def _spelt(cards: Iterable[Card]) -> str:
-    return " ".join(map(repr, cards))

@@ -1,5 +1,7 @@
 """Matches, their results and their records."""
 
+from taran_rl.eval._matches.collecting import collect
+from taran_rl.eval._matches.decisions import Decisions, read_decisions
 from taran_rl.eval._matches.matching import DEFAULT_GAMES, Stopping, check_games, match, play_match
 from taran_rl.eval._matches.playing import Fixture, Played, Watcher
 from taran_rl.eval._matches.records import Record, game_of, make_record, parse_records, read_records, record_line, walk
@@ -8,6 +10,7 @@ from taran_rl.eval._matches.results import MatchResult, Score, Tally
 
 __all__ = [
     "DEFAULT_GAMES",
+    "Decisions",
     "Fixture",
     "MatchResult",
     "Played",
@@ -17,11 +20,13 @@ __all__ = [
     "Tally",
     "Watcher",
     "check_games",
+    "collect",
     "game_of",
     "make_record",
     "match",
     "parse_records",
     "play_match",
+    "read_decisions",
     "read_records",
     "record_line",
     "tell",

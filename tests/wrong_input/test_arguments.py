@@ -17,6 +17,7 @@ CALLS = {
     "envs.make_batch": {"size": 2},
     "envs.observation_slices": {},
     "envs.read_observation": {"observation": positions(count=1)[0][0]},
+    "envs.read_cards": {"text": "4 4 5*"},
     "envs.action_for": {"hand": HAND, "play": HAND[:3]},
     "envs.strength": {"play": HAND[:3]},
     "agents.load": {"spec": "bait"},
@@ -24,6 +25,8 @@ CALLS = {
     "agents.from_torch": {"model": lambda observations: observations[:, :20]},
     "agents.from_sb3": {"model": None},
     "eval.match": {"first": "bait", "second": "random", "games": 2},
+    "eval.collect": {"first": "bait", "second": "random", "games": 2},
+    "eval.read_decisions": {"path": DATA / "stored" / "v2" / "decisions.npz"},
     "eval.tournament": {"agents": ["bait", "random"], "games": 2},
     "eval.exploit": {"agent": "bait", "game": "war"},
     "eval.solve": {"out": "out", "game": "war"},
@@ -54,7 +57,7 @@ def arguments_of(path):
             yield from (("pickup" if CALLS[path].get("game") == "war" else "ranks", False), ("no_such_rule", False))
         else:
             yield from ((key, False) for key in ("steps", "layers", "rules", "device", "learning_rate", "no_such_key"))
-            yield from ((key, True) for key in ("opponent", "eval_opponents"))
+            yield from ((key, True) for key in ("opponent", "eval_opponents", "init"))
 
 
 def test_no_public_function_is_left_out():

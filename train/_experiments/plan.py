@@ -29,7 +29,7 @@ from taran_rl.agents._specs import SpecKind, load_for, parse_spec, pinned_name
 from taran_rl.envs._core import make_game
 from taran_rl.eval._matches import check_games
 from taran_rl.train._experiments.tracks import BASELINE_TASKS, TRACKS, Judging, Task
-from taran_rl.train._settings import TrainConfig, fixed_opponents, make_config
+from taran_rl.train._settings import TrainConfig, find_start, fixed_opponents, make_config, shaped_like
 
 VERSION, MAX_CELLS = 1, 100_000
 _MOST_OVER_BUDGET = 1.01
@@ -197,6 +197,9 @@ def _check_settings(settings: dict[str, Any], trainer: str | None, judging: Judg
         _check_device_name(config.device)
         specs += [*config.eval_opponents, *fixed_opponents(config.opponent), *fixed_opponents(config.partner)]
     specs = list(map(loaded, specs))
+    if trainer is None and config.init is not None:
+        shaped_like(find_start(config.init, game), config, settings)
+        specs.append(config.init)
     for key in ("opponent", "partner") if trainer else ():
         with contextlib.suppress(InputError):  # a user's trainer has keys of its own, and may mean something else
             specs += [loaded(spec) for spec in fixed_opponents(settings.get(key))]

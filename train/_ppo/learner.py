@@ -99,6 +99,12 @@ class Learner:
     def steps(self) -> int:
         return self.updates * self.config.rollout
 
+    def start_from(self, weights: Weights) -> None:
+        """Take these in place of the random weights, before the first update."""
+        self._agent_with(weights)  # names any that do not fit
+        set_weights(self.model.policy, weights)
+        self.average = weights_of(self.model.policy)
+
     def update(self) -> dict[str, float]:
         """Collect one rollout and learn from it. Returns figures for the log."""
         config, model, before = self.config, self.model, self.steps

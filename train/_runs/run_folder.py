@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +14,7 @@ from taran_rl._common.errors import InputError
 from taran_rl._common.files import parse_document, read_document, reading, stamp, write_json
 from taran_rl._common.tensors import read_tensors, write_tensors
 from taran_rl._common.versions import package_versions
-from taran_rl.agents._checkpoints import save_checkpoint
+from taran_rl.agents._checkpoints import DESCRIPTION, Checkpoint, save_checkpoint
 from taran_rl.agents._specs import Agent, agent_hash
 from taran_rl.eval._stats import Point, write_curve
 from taran_rl.train._settings import TrainConfig, fixed_opponents, is_label, make_config
@@ -26,10 +27,14 @@ VERSION = 1
 STATE_VERSION = 2
 RUN, STATE = "run.json", "resume.safetensors"
 BOARD = "tensorboard"
+INIT = "init"  # the key in RUN that says what the run started from, and the folder with a copy of that
 
 
-def write_run(folder: Path, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
-    """A changed opponent gets a warning and no refusal: it may have been mended so that the run can go on."""
+def write_run(folder: Path, config: TrainConfig, agents: Mapping[str, Agent], start: Checkpoint | None = None) -> None:
+    """A changed opponent gets a warning and no refusal: it may have been mended so that the run can go on.
+
+    `start` is what `init` names, if the run has no copy of it yet.
+    """
     game = config.make_game()
     roles = dict.fromkeys(fixed_opponents(config.partner), "partner")
     roles |= dict.fromkeys(fixed_opponents(config.opponent), "opponent")
@@ -40,15 +45,34 @@ def write_run(folder: Path, config: TrainConfig, agents: Mapping[str, Agent]) ->
         for spec in (spec for spec in hashes if before.get(spec, hashes[spec]) != hashes[spec]):
             warnings.warn(f"the {roles[spec]} {spec} has changed since {folder} met it, or is unseeded", stacklevel=1)
     about = {"config": config.to_dict(), "opponent_hashes": hashes, "versions": package_versions()}
+    earlier = _origin(folder)
+    if start:
+        about[INIT] = {"spec": config.init, "hash": agent_hash(config.init, game), **start.made_for.describe()}
+    elif config.init is not None:
+        about[INIT] = earlier
+    if earlier and (start or config.init is None):  # an untrained run is being replaced
+        shutil.rmtree(folder / INIT, ignore_errors=True)
     write_json(folder / RUN, stamp("run", VERSION) | about)
+    if start:
+        (folder / INIT).mkdir(exist_ok=True)
+        save_checkpoint(folder / INIT, start.made_for, start.network, start.arrays)
+
+
+def _origin(folder: Path) -> Any:
+    return read_document(folder / RUN, "run", VERSION).get(INIT) if (folder / RUN).is_file() else None
+
+
+def kept_start(folder: Path, spec: str) -> Checkpoint | None:
+    """The run's own copy of the checkpoint `spec`, if that is what it started from."""
+    is_kept = read_config(folder).init == spec and (folder / INIT / DESCRIPTION).is_file()
+    return Checkpoint(folder / INIT) if is_kept else None
 
 
 def is_untrained(folder: Path) -> bool:
     """Whether it holds only a run that ended before its first save, which other settings may then replace."""
-    if not (folder / RUN).is_file() or any(path.name not in (RUN, BOARD) for path in folder.glob("[!.]*")):
+    if not (folder / RUN).is_file() or any(path.name not in (RUN, BOARD, INIT) for path in folder.glob("[!.]*")):
         return False
-    read_document(folder / RUN, "run", VERSION)  # it must be ours
-    return True
+    return bool(_origin(folder)) or not (folder / INIT).exists()  # all of it must be ours
 
 
 def read_config(folder: Path) -> TrainConfig:

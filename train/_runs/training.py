@@ -21,13 +21,23 @@ from taran_rl.train._runs.run_folder import (
     BOARD,
     RUN,
     is_untrained,
+    kept_start,
     publish,
     read_config,
     restore_state,
     save_state,
     write_run,
 )
-from taran_rl.train._settings import FREE_ON_RESUME, TrainConfig, fixed_opponents, is_label, make_config, with_labels
+from taran_rl.train._settings import (
+    FREE_ON_RESUME,
+    TrainConfig,
+    find_start,
+    fixed_opponents,
+    is_label,
+    make_config,
+    shaped_like,
+    with_labels,
+)
 
 if TYPE_CHECKING:
     from taran_rl.train._ppo import Learner
@@ -64,11 +74,19 @@ def train(
     else:
         _require_no_run(folder)
         chosen = _config_from(config, from_file, settings)
+    start = kept = None
+    if chosen.init is not None and (not resume or is_untrained(folder)):
+        kept = kept_start(folder, chosen.init) if resume else None
+        start = kept or find_start(chosen.init, chosen.make_game())
+        chosen = shaped_like(start, chosen, chosen.to_dict() if kept else from_file | settings)
     agents = _load_opponents(chosen, callables, settings)
     judges = {_name_of(spec, agents[spec]): agents[spec] for spec in chosen.eval_opponents}
     from taran_rl.train._ppo import Learner  # torch takes seconds, so bad input is refused first
 
     learner = Learner(chosen, loaded=agents)
+    if start:
+        with reading(start.description):
+            learner.start_from(start.arrays)
     with writing_to(folder, "run"):
         # Again, now that no other process can be training here.
         if resume:
@@ -78,7 +96,7 @@ def train(
         curve = restore_state(folder, learner) if resume else []
         if learner.steps >= chosen.steps + chosen.rollout:
             raise InputError(f"{folder} has already trained {learner.steps:,} steps, more than {chosen.steps:,}")
-        write_run(folder, chosen, agents)
+        write_run(folder, chosen, agents, None if kept or learner.updates else start)
         if learner.updates:
             publish(folder, learner, curve)
         _learn(folder, learner, judges, curve, progress)

@@ -18,7 +18,7 @@ from taran_rl._common.errors import (
 )
 from taran_rl.agents._checkpoints import NETWORK_KINDS, Network
 from taran_rl.agents._solver import as_solvable, require_fit
-from taran_rl.agents._specs import LEAGUE, SELF, baselines_for, parse_spec, spec_text, weighted
+from taran_rl.agents._specs import LEAGUE, SELF, baselines_for, parse_spec, pinned_name, spec_text, weighted
 from taran_rl.envs._core import Game, make_game
 from taran_rl.envs._taran import Taran
 from taran_rl.train._settings.callables import is_label
@@ -66,6 +66,7 @@ class TrainConfig:
     device: str = "cpu"
     threads: int = 1
 
+    init: Any = None  # random weights. It is only a name here, since a run resumes without the file
     network: str = "auto"
     layers: tuple[int, ...] = (64, 64)
     play_width: int = 32
@@ -121,6 +122,7 @@ class TrainConfig:
             )
         checked |= {
             "rules": game.stored_rules,
+            "init": None if self.init is None else pinned_name(_check_spec("init", self.init)),
             "network": kind,
             "seed": check_seed(self.seed),
             "layers": tuple(map(int, self.layers)),
@@ -149,7 +151,7 @@ class TrainConfig:
         return Network(self.network, self.layers, self.play_width, self.exact_endings)
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON has it, with lists for tuples. TOML has no null, so `partner` is left out where there is none."""
+        """As JSON has it, with lists for tuples. TOML has no null, so an unset `partner` or `init` is left out."""
         values = {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
         return {key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}
 

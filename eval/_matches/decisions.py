@@ -1,0 +1,110 @@
+"""An agent's decisions as arrays, and their file."""
+
+import json
+import math
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.files import StrPath, parse_document, reading, replacing, stamp, user_path
+from taran_rl._common.folders import require_folder
+from taran_rl._common.leftovers import claiming
+from taran_rl.envs._adapters import check_size
+from taran_rl.envs._core import Game, stored_game
+
+VERSION = 1
+_MAX_ABOUT_BYTES = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """The first agent's decisions, a row each, in order of game and then of move."""
+
+    observations: np.ndarray = field(repr=False)
+    masks: np.ndarray = field(repr=False)
+    probabilities: np.ndarray = field(repr=False)
+    actions: np.ndarray = field(repr=False)
+    rewards: np.ndarray = field(repr=False)  # the final reward of the row's game
+    games: np.ndarray = field(repr=False)  # the number of that game, from 0
+    seats: np.ndarray = field(repr=False)
+    agents: tuple[str, str]
+    partner: str | None
+    game: str
+    rules: dict[str, Any]
+    seed: int
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def save(self, path: StrPath) -> None:
+        """Write a new `.npz` file, which `read_decisions` and `numpy.load` both read."""
+        file = user_path(path)
+        if file.suffix != ".npz":
+            raise InputError(f"{file} must end in .npz")
+        require_folder(file.parent)
+        arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        about = stamp("decisions", VERSION) | {name: value for name, value in vars(self).items() if name not in arrays}
+        with claiming(file, "choose a new file for the decisions"), replacing(file) as opened:
+            np.savez_compressed(opened, about=np.array(json.dumps(about)), **arrays)
+
+
+def columns_for(game: Game) -> dict[str, np.dtype]:
+    """The type and shape of one row of each array."""
+    return {
+        "observations": np.dtype((np.float32, (game.observation_size,))),
+        "masks": np.dtype((np.int8, (game.actions,))),
+        "probabilities": np.dtype((np.float32, (game.actions,))),
+        "actions": np.dtype(np.int64),
+        "rewards": np.dtype(np.float32),
+        "games": np.dtype(np.int64),
+        "seats": np.dtype(np.int8),
+    }
+
+
+def bytes_a_row(game: Game) -> int:
+    return sum(column.itemsize for column in columns_for(game).values())
+
+
+def check_room(what: str, count: Any, rows_each: int, game: Game) -> int:
+    """A number of games, if their rows fit in memory. `check_size` allows for two rows a game itself."""
+    return check_size(what, count, game, (rows_each - 2) * bytes_a_row(game))
+
+
+def read_decisions(path: StrPath) -> Decisions:
+    """What `Decisions.save` wrote. Reading runs no code."""
+    file = user_path(path)
+    try:
+        with reading(file), zipfile.ZipFile(file) as archive:
+            return _read(archive, file)
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror or error}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError) as error:
+        raise InputError(f"{file} is damaged, or is not an .npz file: {error}") from None
+
+
+def _read(archive: zipfile.ZipFile, where: object) -> Decisions:
+    sizes = {member.filename.removesuffix(".npy"): member.file_size for member in archive.infolist()}
+
+    def array(name: str) -> np.ndarray:
+        if name not in sizes:
+            raise KeyError(name)
+        with archive.open(f"{name}.npy") as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+
+    if sizes.get("about", math.inf) > _MAX_ABOUT_BYTES:
+        raise InputError(f"{where} holds no decisions that collect has saved")
+    about = parse_document(array("about").item(), "decisions", VERSION, where)
+    game = stored_game(about)
+    rows_each = 6  # any number gives the same bytes in all; this is Taran's, so that a refusal counts about right
+    check_room("games", 1 + sum(sizes.values()) // (rows_each * bytes_a_row(game)), rows_each, game)
+    arrays = {name: array(name) for name in columns_for(game)}
+    for name, column in columns_for(game).items():
+        shape = (len(arrays["actions"]), *column.shape)
+        if (arrays[name].dtype, arrays[name].shape) != (column.base, shape):
+            raise InputError(f"{where} is damaged: {name} must be {column.base} with shape {shape}")
+    first, second = about["agents"]
+    return Decisions(**arrays, agents=(first, second), partner=about["partner"], seed=about["seed"], **game.describe())

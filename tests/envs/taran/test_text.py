@@ -1,0 +1,78 @@
+"""A view in words, and cards as they are typed."""
+
+import re
+
+import numpy as np
+import pytest
+from helpers import any_legal
+
+from taran_rl.agents import strategy
+from taran_rl.envs import Card, action_for, make_batch, read_cards, read_observation, strength
+from taran_rl.eval import match
+
+GAMES = [("taran", {}), ("blind", {}), ("group", {}), ("group", {"players": 4, "partners": True})]
+
+
+def test_cards_are_read_as_they_are_printed():
+    cards = (Card(4), Card(12), Card(5, True))
+    assert read_cards(" 4 12\t5*\n") == read_cards(str(cards)) == cards
+    assert action_for("4 4 1* 2 9 6", "9 4 1*") == action_for(read_cards("1* 2 4 4 6 9"), read_cards("1* 4 9"))
+    assert strength("1 1 1") > strength("9 9 8*")
+
+
+@pytest.mark.parametrize("word", ["K", "*5", "5**", "0", "-1", "4.5", "121", "²", "4*5"])
+def test_an_unreadable_card_is_named(word):
+    with pytest.raises(ValueError, match=re.escape(f"cannot read {word!r} as a card")):
+        action_for("1 2 3 4 5 6", f"1 {word} 2")
+
+
+@pytest.mark.parametrize(("game", "rules"), GAMES)
+def test_the_account_follows_a_game(game, rules):
+    batch, rng = make_batch(game, 1, 3, finish="deck", **rules), np.random.default_rng(0)
+    seats, laid = rules.get("players", 3 if game == "group" else 2), []
+    for move in range(6 * seats):
+        observations, masks, players = batch.observe()
+        view, mover = read_observation(observations[0], game, finish="deck", **rules), int(players[0])
+        text = view.describe()
+        told = re.findall(r"(you|your opponent|opponent \d|partner \d) (?:attacked with|laid) (\d[\d* ]*)", text)
+        hidden = game == "blind" and move % 2 == 1
+        expected = [(name_for((seat - mover) % seats, seats, rules), play) for seat, play in laid[: move - hidden]]
+        assert [(name, read_cards(play)) for name, play in told] == expected
+        assert ("face down" in text, "You attack" in text) == (hidden, move % seats == 0)
+        assert [read_cards(play) for play in re.findall(r"(?m)^  (.*) \(", text)] == view.plays
+        assert text.count("beats") == sum(map(view.wins, view.plays))
+        if seats > 2:
+            assert len(re.findall(r"\d", re.search("after you: .*", text)[0])) == seats - 1 - move % seats
+        actions = any_legal(masks, rng)
+        laid.append((mover, next(play for play in view.plays if action_for(view.hand, play) == actions[0])))
+        batch.step(actions)
+
+
+def name_for(place, seats, rules):
+    if place == 0 or seats == 2:
+        return ("you", "your opponent")[place]
+    return f"partner {place}" if rules.get("partners") and place == 2 else f"opponent {place}"
+
+
+@pytest.mark.parametrize(
+    ("game", "rules", "words"),
+    [
+        ("taran", {"tie": "defender"}, "laid last wins"),
+        ("taran", {"next_attacker": "lot"}, "by lot"),
+        ("blind", {}, "face down"),
+        ("group", {"players": 4, "partners": True}, "Partners add up"),
+    ],
+)
+def test_the_rules_are_those_in_force(game, rules, words):
+    def view(game, rules):
+        return read_observation(make_batch(game, 1, 0, **rules).observe()[0][0], game, **rules)
+
+    assert words in view(game, rules).describe(rules=True)
+    assert words not in view(game, rules).describe() + view("taran", {}).describe(rules=True)
+
+
+def test_a_strategy_may_answer_in_text():
+    typed = strategy(lambda view: " ".join(map(str, view.hand[-3:])))
+    assert match(typed, "bait", 20).score == match(strategy(lambda view: view.hand[-3:]), "bait", 20).score
+    with pytest.raises(ValueError, match="cannot read 'pass' as a card"):
+        match(strategy(lambda view: "pass"), "bait", 2)

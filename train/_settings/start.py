@@ -1,0 +1,67 @@
+"""The checkpoint from which a run starts: the setting `init`."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from taran_rl import agents
+from taran_rl._common.errors import InputError
+from taran_rl._common.files import reading
+from taran_rl.agents._checkpoints import DESCRIPTION, NETWORK_KINDS, Checkpoint, Network
+from taran_rl.agents._specs import SpecKind, parse_spec
+from taran_rl.envs._core import Game
+from taran_rl.train._settings.config import TrainConfig
+
+_CHAMPIONS = Path(agents.__file__).parent / "champions"
+_WHAT_INIT_TAKES = "init takes a run folder, a network's checkpoint or champion"
+
+
+def find_start(spec: str, game: Game) -> Checkpoint:
+    """For a champion, the one whose rules are nearest to those of `game`."""
+    parsed = parse_spec(spec)
+    if parsed.is_greedy:
+        raise InputError(f"init takes weights alone; leave {parsed.suffix} out of {spec}")
+    if parsed.kind is SpecKind.CHECKPOINT:
+        return Checkpoint(parsed.path)
+    if parsed.kind is not SpecKind.BUILT_IN or not (_CHAMPIONS / spec).is_dir():
+        raise InputError(f"{spec} has no weights to start from; {_WHAT_INIT_TAKES}")
+    champions = map(Checkpoint, sorted((_CHAMPIONS / spec).glob(f"*/{DESCRIPTION}")))
+    if not (fitting := [champion for champion in champions if _looks_alike(champion.made_for, game)]):
+        raise InputError(f"{spec} has no weights for the observations of {game}")
+    return max(fitting, key=lambda champion: champion.made_for.fits(game))
+
+
+def shaped_like(start: Checkpoint, config: TrainConfig, given: Mapping[str, Any]) -> TrainConfig:
+    """`config` with the network of `start`. What the user has `given` stays, and must agree with the weights."""
+    game = config.make_game()
+    if start.kind not in NETWORK_KINDS:
+        raise InputError(f"{config.init} is of the kind {start.kind}, which has no weights; {_WHAT_INIT_TAKES}")
+    if not _looks_alike(start.made_for, game):
+        raise InputError(
+            f"the weights of {config.init} are for {start.made_for}, whose observations or actions are not those of "
+            f"{game}: {start.made_for.misfit(game)}"
+        )
+    with reading(start.description):
+        network = Network(**start.network)
+    shape: dict[str, Any] = {"network": network.kind, "layers": tuple(network.layers)}
+    if network.kind == "plays":
+        shape["play_width"] = network.play_width
+    for key, value in shape.items():
+        if given.get(key, "auto") != "auto" and getattr(config, key) != value:
+            raise InputError(
+                f"the weights of {config.init} have {key} = {_as_typed(value)}, not {_as_typed(getattr(config, key))}; "
+                f"leave {key} out"
+            )
+    if "exact_endings" not in given:
+        shape["exact_endings"] = network.exact_endings and game.traits.is_blind
+    return dataclasses.replace(config, **shape)
+
+
+def _looks_alike(one: Game, other: Game) -> bool:
+    """Weaker than `Game.fits`: the weights need not play well yet, but only take the same inputs."""
+    return (one.slices, one.actions) == (other.slices, other.actions)
+
+
+def _as_typed(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
