@@ -56,8 +56,9 @@ def collect(
                 array[filled:end] = part[name]
             filled = end
             report(int(part["games"][-1]) + 1, f"{filled:,} decisions")
+    written: dict[str, Any] = {name: array[:filled] for name, array in arrays.items()}
     return Decisions(
-        **{name: array[:filled] for name, array in arrays.items()},
+        **written,
         agents=(name_of(agents[0]), name_of(agents[1])),
         partner=None if partner is None else name_of(agents[2]),
         seed=fixture.seed,

@@ -101,7 +101,7 @@ def _read(archive: zipfile.ZipFile, where: object) -> Decisions:
     game = stored_game(about)
     rows_each = 6  # any number gives the same bytes in all; this is Taran's, so that a refusal counts about right
     check_room("games", 1 + sum(sizes.values()) // (rows_each * bytes_a_row(game)), rows_each, game)
-    arrays = {name: array(name) for name in columns_for(game)}
+    arrays: dict[str, Any] = {name: array(name) for name in columns_for(game)}
     for name, column in columns_for(game).items():
         shape = (len(arrays["actions"]), *column.shape)
         if (arrays[name].dtype, arrays[name].shape) != (column.base, shape):

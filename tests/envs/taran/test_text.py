@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import any_legal
+from helpers import aec, any_legal
 
 from taran_rl.agents import strategy
 from taran_rl.envs import Card, action_for, make_batch, read_cards, read_observation, strength
@@ -46,6 +46,21 @@ def test_the_account_follows_a_game(game, rules):
         actions = any_legal(masks, rng)
         laid.append((mover, next(play for play in view.plays if action_for(view.hand, play) == actions[0])))
         batch.step(actions)
+
+
+@pytest.mark.parametrize(("game", "rules"), GAMES)
+def test_a_player_who_is_not_to_move_is_offered_nothing(game, rules):
+    env = aec(game, **rules)
+    env.reset(seed=2)
+
+    def account(agent):
+        return read_observation(env.observe(agent), game, **rules).describe()
+
+    while not any(env.terminations.values()):
+        for agent in env.agents:
+            assert account(agent).endswith("It is not your move.") == (agent != env.agent_selection)
+        env.step(0)
+    assert all(account(agent).endswith("The game is over.") for agent in env.agents)
 
 
 def name_for(place, seats, rules):
