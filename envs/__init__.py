@@ -3,7 +3,17 @@
 from taran_rl.envs._adapters import Batch, make_batch, sample_games
 from taran_rl.envs._adapters import register_our_games as _register_our_games
 from taran_rl.envs._core import observation_slices
-from taran_rl.envs._taran import Card, Trick, TrickPlays, View, action_for, card_planes, read_observation, strength
+from taran_rl.envs._taran import (
+    Card,
+    Trick,
+    TrickPlays,
+    View,
+    action_for,
+    card_planes,
+    read_cards,
+    read_observation,
+    strength,
+)
 
 __all__ = [
     "Batch",
@@ -15,6 +25,7 @@ __all__ = [
     "card_planes",
     "make_batch",
     "observation_slices",
+    "read_cards",
     "read_observation",
     "sample_games",
     "strength",

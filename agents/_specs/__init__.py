@@ -1,7 +1,7 @@
 """From a spec to an agent, and what tells one agent from another."""
 
 from taran_rl.agents._specs.agent import Agent
-from taran_rl.agents._specs.built_ins import baselines_for, champion_game, pinned_name
+from taran_rl.agents._specs.built_ins import CHAMPIONS_FOLDER, baselines_for, champion_game, pinned_name
 from taran_rl.agents._specs.identity import agent_hash
 from taran_rl.agents._specs.loading import load, load_for
 from taran_rl.agents._specs.models import from_sb3, from_torch
@@ -9,6 +9,7 @@ from taran_rl.agents._specs.opponents import Opponent, load_mix, seat_against, w
 from taran_rl.agents._specs.spec import LEAGUE, SELF, ParsedSpec, Spec, SpecKind, parse_spec, spec_of_path, spec_text
 
 __all__ = [
+    "CHAMPIONS_FOLDER",
     "LEAGUE",
     "SELF",
     "Agent",

@@ -21,7 +21,7 @@ from taran_rl.envs._taran import Taran, as_taran
 
 CHAMPIONS = ("champion-v1",)  # oldest first; each stays for good
 BUILT_IN = (*BASELINES, "counter", "search", "champion", *CHAMPIONS)
-_CHAMPIONS_FOLDER = Path(__file__).parents[1] / "champions"
+CHAMPIONS_FOLDER = Path(__file__).parents[1] / "champions"
 # Its folder for each game that the champion knows.
 CHAMPION_GAMES: dict[str, tuple[str, dict[str, Any]]] = {
     **{name: (name, {}) for name in ("taran", "mini", "blind", "blind_mini", "group")},
@@ -59,7 +59,7 @@ def built_in(name: str, game: Game) -> Policy:
             f"{name} knows only taran, mini, blind, blind_mini and group under their default rules, and group with "
             f"players=4 and partners=true; not {game}; use search, or train an agent"
         )
-    return stored_policy(Checkpoint(_CHAMPIONS_FOLDER / pinned_name(name) / known), game)
+    return stored_policy(Checkpoint(CHAMPIONS_FOLDER / pinned_name(name) / known), game)
 
 
 def champion_game(game: Game) -> str | None:

@@ -42,7 +42,7 @@ class _TrainingEnv(CardsVecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """Without infos: PPO reads none of them."""
-        outcome = self._play(self._actions)
+        outcome = self._play()
         self.rewards.append(outcome.rewards[outcome.finished])
         if self.league:
             self.league.count(outcome.final_facing, self._games.game.traits.scores(self.rewards[-1]))
@@ -98,6 +98,12 @@ class Learner:
     @property
     def steps(self) -> int:
         return self.updates * self.config.rollout
+
+    def start_from(self, weights: Weights) -> None:
+        """Take these in place of the random weights, before the first update."""
+        self._agent_with(weights)  # names any that do not fit
+        set_weights(self.model.policy, weights)
+        self.average = weights_of(self.model.policy)
 
     def update(self) -> dict[str, float]:
         """Collect one rollout and learn from it. Returns figures for the log."""

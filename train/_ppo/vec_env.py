@@ -71,9 +71,7 @@ class CardsVecEnv(Settings, VecEnv):
         self._actions = self._games.game.check_actions(actions, self._games.size).copy()
 
     def step_wait(self) -> VecEnvStepReturn:
-        if self._actions is None:
-            raise RuntimeError("no actions have been given: call step_async() before step_wait()")
-        outcome = self._play(self._actions)
+        outcome = self._play()
         self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         ended = outcome.finished.nonzero()[0]
@@ -88,8 +86,10 @@ class CardsVecEnv(Settings, VecEnv):
         self._lengths[ended] = 0
         return self._observe(), outcome.rewards, outcome.finished, infos
 
-    def _play(self, actions: np.ndarray) -> Outcome:
-        return self._games.step(actions, autoreset=True)
+    def _play(self) -> Outcome:
+        if self._actions is None:
+            raise RuntimeError("no actions have been given: call step_async() before step_wait()")
+        return self._games.step(self._actions, autoreset=True)
 
     def _observe(self) -> np.ndarray:
         observations, self._masks = self._games.observe()

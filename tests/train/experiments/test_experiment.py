@@ -120,6 +120,7 @@ def test_the_transfer_track_judges_under_other_rules(taran):
         ('track = "placebo"\n[settings]\nn_envs = 4096\nn_steps = 63', "would make 516,096"),
         ('[evaluation]\nopponents = ["self"]', "unknown agent 'self'"),
         ('[settings]\ndevice = "gpu"', "unknown device 'gpu'"),
+        ('track = "baseline"\n[settings]\ninit = "champion"', "takes no init"),
         ('track = "basline"', "did you mean 'baseline'"),
         ('trainer = "os:getcwd"', "three arguments"),
         ("\n", "is empty"),
