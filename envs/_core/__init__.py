@@ -7,6 +7,7 @@ from taran_rl.envs._core.gate import checked_masks
 from taran_rl.envs._core.options import Option, Setup
 from taran_rl.envs._core.policy import (
     Capabilities,
+    Note,
     OwnPolicy,
     Policy,
     Shortcut,
@@ -60,6 +61,7 @@ __all__ = [
     "Entry",
     "Face",
     "Game",
+    "Note",
     "Option",
     "OwnPolicy",
     "Policy",

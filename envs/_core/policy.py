@@ -14,6 +14,8 @@ from taran_rl.envs._core.randomness import FIRST_MOVE_DRAW, draw_uniform
 
 # (observations [N, D], masks [N, A]) -> probabilities [N, A]
 Policy = Callable[[np.ndarray, np.ndarray], np.ndarray]
+# Told of decisions: (rows, observations, masks, probabilities, actions).
+Note = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 
 _SUM_TOLERANCE = 1e-3
 _SOUND, _NOT_FINITE, _NEGATIVE, _MASKED, _WRONG_SUM = range(5)
@@ -99,19 +101,25 @@ def ask(policy: Policy, observations: np.ndarray, masks: np.ndarray) -> np.ndarr
     return probabilities
 
 
-def choose(policy: Policy, game: Game, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def choose(policy: Policy, game: Game, states: np.ndarray, rows: np.ndarray, note: Note | None = None) -> np.ndarray:
     """One action a row, for the player to move, sampled with the game's own key."""
-    shortcut = capabilities_of(policy).shortcut
-    width = game.brief_size if shortcut and shortcut.is_brief else None
-    observations, masks = game.observe(states, rows, width=width)
-    answer = shortcut.answer(observations, masks) if shortcut else ask(policy, observations, masks)
+    if not note and (shortcut := capabilities_of(policy).shortcut):
+        return _choose_quickly(shortcut, game, states, rows)
+    observations, masks = game.observe(states, rows)
+    probabilities = ask(policy, observations.copy() if note else observations, masks)
+    actions = np.empty(len(rows), np.int64)
+    _sample(probabilities, states, rows, actions)
+    if note:
+        note(rows, observations, masks, probabilities, actions)
+    return actions
+
+
+def _choose_quickly(shortcut: Shortcut, game: Game, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    answer = shortcut.answer(*game.observe(states, rows, width=game.brief_size if shortcut.is_brief else None))
     if answer.ndim == 1:
         return answer
     actions = np.empty(len(rows), np.int64)
-    if shortcut:
-        _sample_evenly(answer, states, rows, np.empty(game.actions + 1, np.int64), actions)
-    else:
-        _sample(answer, states, rows, actions)
+    _sample_evenly(answer, states, rows, np.empty(game.actions + 1, np.int64), actions)
     return actions
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from taran_rl._common.compiling import as_int, kernel
-from taran_rl.envs._core import Game, Policy, Stream, choose, drawn_seats, game_keys
+from taran_rl.envs._core import Game, Note, Policy, Stream, choose, drawn_seats, game_keys
 
 # Told of each move before it is made: (which of the agents, states, rows, actions).
 Watcher = Callable[[int, np.ndarray, np.ndarray, np.ndarray], None]
@@ -49,7 +49,8 @@ class Fixture:
             line_ups[is_own & (np.arange(traits.seats) >= traits.sides)] = PARTNER
         return line_ups
 
-    def play(self, start: int, count: int, watcher: Watcher | None = None) -> "Played":
+    def play(self, start: int, count: int, watcher: Watcher | None = None, note: Note | None = None) -> "Played":
+        """`note` is told of the first agent's decisions. Its rows count from `start`, and last only for the call."""
         states, seats = self.deal(start, count)
         line_ups = self.line_ups()
         live = np.arange(count)
@@ -59,7 +60,7 @@ class Fixture:
             live = live[:left]
             for index, agent in enumerate(self.agents):
                 if len(rows := turns[: _turns_of(index, live, movers, turns)]):
-                    actions = choose(agent, self.game, states, rows)
+                    actions = choose(agent, self.game, states, rows, note if index == FIRST else None)
                     if watcher:
                         watcher(index, states, rows, actions)
                     self.game.step(states, rows, actions, "forfeit")
