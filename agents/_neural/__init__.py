@@ -5,12 +5,13 @@ from taran_rl.agents._neural.networks import network_agent, policy_recipe, set_w
 from taran_rl.agents._neural.planes import CardPlanesExtractor
 from taran_rl.agents._neural.play_scoring import PlayScoringPolicy
 from taran_rl.agents._neural.sb3_models import ActorLogits, logits_of
-from taran_rl.agents._neural.torch_agent import TorchAgent
+from taran_rl.agents._neural.torch_agent import RecurrentAgent, TorchAgent
 
 __all__ = [
     "ActorLogits",
     "CardPlanesExtractor",
     "PlayScoringPolicy",
+    "RecurrentAgent",
     "TorchAgent",
     "full_precision",
     "logits_of",

@@ -42,6 +42,18 @@ class ActorLogits(torch.nn.Module):
         self._has_own_distribution = _overrides(policy, "get_distribution", "_get_action_dist_from_latent")
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        with full_precision(observations.device):
+            return self._logits(self._prepared(observations))
+
+    def with_state(self, observations: torch.Tensor, state: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """For a recurrent policy. The state is [N, hidden and cell, layers, units]."""
+        hidden, cell = state.permute(1, 2, 0, 3).contiguous()
+        starts = observations.new_zeros(len(observations))  # a new game comes with a blank state
+        with full_precision(observations.device):
+            found, after = self.policy.get_distribution(self._prepared(observations), (hidden, cell), starts)
+        return found.distribution.logits, torch.stack(after).permute(2, 0, 1, 3)
+
+    def _prepared(self, observations: torch.Tensor) -> torch.Tensor:
         if observations.shape[1] != self._width:
             raise InputError(
                 f"the model takes {self._width} numbers, and this game's observation has {observations.shape[1]}; "
@@ -49,8 +61,7 @@ class ActorLogits(torch.nn.Module):
             )
         for scaling in self._scalings:
             observations = scaling.apply(observations)
-        with full_precision(observations.device):
-            return self._logits(observations)
+        return observations
 
     def _logits(self, observations: torch.Tensor) -> torch.Tensor:
         policy = self.policy
@@ -77,8 +88,6 @@ def logits_of(model: Any, normalizer: Any) -> ActorLogits:
 
 
 def _require_playable(policy: Any) -> None:
-    if hasattr(policy, "lstm_actor"):
-        raise InputError("from_sb3 cannot play RecurrentPPO: an agent keeps no memory from one move to the next")
     if not hasattr(policy, "q_net") and not (hasattr(policy, "action_net") and hasattr(policy, "mlp_extractor")):
         raise InputError(f"expected an SB3 actor-critic or DQN model, not {type(policy).__name__}")
     if not isinstance(policy.action_space, spaces.Discrete):

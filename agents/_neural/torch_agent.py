@@ -10,7 +10,7 @@ from taran_rl._common.errors import InputError
 from taran_rl.agents._neural.modes import evaluating
 from taran_rl.agents._neural.play_scoring import PlayScoringPolicy
 from taran_rl.agents._neural.sb3_models import ActorLogits
-from taran_rl.envs._core import Capabilities, OwnPolicy
+from taran_rl.envs._core import Capabilities, OwnPolicy, checked_state
 
 _ROWS_AT_ONCE = 2048  # more falls out of the processor's cache
 
@@ -33,9 +33,7 @@ class TorchAgent(OwnPolicy):
         return Capabilities(ending_ignores_history=scores_plays)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        if observations.ndim != 2 or masks.ndim != 2 or len(observations) != len(masks):
-            shapes = f"{list(observations.shape)} and {list(masks.shape)}"
-            raise InputError(f"an agent takes observations [N, D] and masks [N, A], not {shapes}")
+        _check_shapes(observations, masks)
         parameter = self._a_parameter() if self._has_modes else self._own_parameter
         device = None if parameter is None else parameter.device
         dtype = torch.float64 if parameter is not None and parameter.dtype == torch.float64 else torch.float32
@@ -52,6 +50,38 @@ class TorchAgent(OwnPolicy):
                     raise InputError(f"the model gave logits of shape {tuple(logits.shape)}, not {wanted}")
                 _softmax(logits.detach().cpu().float().contiguous().numpy(), offered, rows, probabilities)
         return probabilities
+
+
+class RecurrentAgent:
+    """An agent with memory, from the policy of a `RecurrentPPO`."""
+
+    def __init__(self, actor: ActorLogits) -> None:
+        self._actor = actor
+
+    def initial_state(self, n: int) -> np.ndarray:
+        lstm = self._actor.policy.lstm_actor
+        return np.zeros((n, 2, lstm.num_layers, lstm.hidden_size), np.float32)
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        _check_shapes(observations, masks)
+        state = checked_state(state, len(masks), self.initial_state(0), "the state")
+        offered = np.ascontiguousarray(masks != 0)
+        probabilities = np.zeros(masks.shape, np.float32)
+        if not len(masks):
+            return probabilities, state
+        like = next(self._actor.parameters())
+        with evaluating(self._actor):
+            logits, after = self._actor.with_state(torch.tensor(observations).to(like), torch.tensor(state).to(like))
+        if logits.shape != masks.shape:
+            raise InputError(f"the model gave logits of shape {tuple(logits.shape)}, not {masks.shape}")
+        _softmax(logits.cpu().float().contiguous().numpy(), offered, np.arange(len(masks)), probabilities)
+        return probabilities, after.cpu().float().numpy()
+
+
+def _check_shapes(observations: np.ndarray, masks: np.ndarray) -> None:
+    if observations.ndim != 2 or masks.ndim != 2 or len(observations) != len(masks):
+        shapes = f"{list(observations.shape)} and {list(masks.shape)}"
+        raise InputError(f"an agent takes observations [N, D] and masks [N, A], not {shapes}")
 
 
 @allocating

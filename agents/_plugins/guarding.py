@@ -9,7 +9,7 @@ import numpy as np
 
 from taran_rl._common.errors import InputError
 from taran_rl.agents._plugins.importing import PluginName, describe_failure, imports_of, load_plugin
-from taran_rl.envs._core import Capabilities, Game, OwnPolicy, capabilities_of
+from taran_rl.envs._core import Capabilities, Game, Memory, OwnPolicy, capabilities_of, has_memory
 from taran_rl.envs._taran import Taran, view_of
 
 Imports = Callable[[], contextlib.AbstractContextManager[None]]
@@ -27,34 +27,41 @@ class Guarded(OwnPolicy):
     @property
     def capabilities(self) -> Capabilities:
         """A shortcut would pass by the guard."""
-        return dataclasses.replace(capabilities_of(self._policy), shortcut=None)
+        memory = Memory(self._initial_state, self) if has_memory(self._policy) else None
+        return dataclasses.replace(capabilities_of(self._policy), shortcut=None, memory=memory)
 
-    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def __call__(self, observations: np.ndarray, masks: np.ndarray, *state: np.ndarray) -> np.ndarray:
         with self._imports():
             try:
-                return self._policy(observations, masks)
+                return self._policy(observations, masks, *state)
             except (Exception, SystemExit) as error:
-                position = getattr(error, "taran_position", None) or self._failing_position(observations, masks)
+                arguments = [observations, masks, *state]
+                position = getattr(error, "taran_position", None) or self._failing_position(arguments)
                 where = f"; the position: {position}" if position else ""
                 raise InputError(f"agent {self._spec} failed: {describe_failure(error)}{where}") from error
 
-    def _failing_position(self, observations: np.ndarray, masks: np.ndarray) -> str | None:
+    def _initial_state(self, count: int) -> Any:
+        with self._imports():
+            try:
+                return self._policy.initial_state(count)
+            except (Exception, SystemExit) as error:
+                raise InputError(f"agent {self._spec} failed in initial_state: {describe_failure(error)}") from error
+
+    def _failing_position(self, arguments: list[np.ndarray]) -> str | None:
         """Halve the batch down to a row that fails alone."""
-        if not isinstance(self._game, Taran) or not len(masks):
+        if not isinstance(self._game, Taran) or not len(arguments[0]):
             return None
-        while len(masks) > 1:
-            half = len(masks) // 2
-            rows = slice(half) if self._fails(observations[:half], masks[:half]) else slice(half, None)
-            observations = observations[rows]
-            masks = masks[rows]
+        while half := len(arguments[0]) // 2:
+            first = [array[:half] for array in arguments]
+            arguments = first if self._fails(first) else [array[half:] for array in arguments]
         try:
-            return str(view_of(self._game, observations[0])) if self._fails(observations, masks) else None
+            return str(view_of(self._game, arguments[0][0])) if self._fails(arguments) else None
         except InputError:  # the policy wrote over the observation
             return None
 
-    def _fails(self, observations: np.ndarray, masks: np.ndarray) -> bool:
+    def _fails(self, arguments: list[np.ndarray]) -> bool:
         try:
-            self._policy(observations.copy(), masks.copy())
+            self._policy(*(array.copy() for array in arguments))
         except (Exception, SystemExit):
             return True
         return False

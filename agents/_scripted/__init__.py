@@ -12,7 +12,7 @@ from taran_rl.agents._scripted.counter import Counter, counter_for, weigh_observ
 from taran_rl.agents._scripted.deterministic import Deterministic, with_sound_ending
 from taran_rl.agents._scripted.endgame import ending_values, in_ending, last_trick, two_tricks
 from taran_rl.agents._scripted.odds import set_odds, strike_chance
-from taran_rl.agents._scripted.probes import probe_positions
+from taran_rl.agents._scripted.probes import probe_answers, probe_positions
 from taran_rl.agents._scripted.rollouts import COUNTING, best_by_rollouts, rollout_space
 from taran_rl.agents._scripted.search import DEFAULT_SEARCH_DEALS, MAX_DEALS, Search
 from taran_rl.agents._scripted.weighing import CountingSpace, best_offered, counting_space, still_to_lay
@@ -39,6 +39,7 @@ __all__ = [
     "in_ending",
     "last_trick",
     "payoff_for",
+    "probe_answers",
     "probe_positions",
     "rollout_space",
     "set_odds",

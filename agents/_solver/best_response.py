@@ -13,7 +13,7 @@ from taran_rl.agents._solver.endings import blank_endings, fill_endings
 from taran_rl.agents._solver.tree import Tree, build_tree, lay_out_endings, replay_node
 from taran_rl.agents._solver.walk import Endings, best_response, survey, with_matrices
 from taran_rl.envs import _taran as taran
-from taran_rl.envs._core import Policy, ask, capabilities_of
+from taran_rl.envs._core import Policy, ask, capabilities_of, refuse_memory
 from taran_rl.envs._taran import ACTIONS, Rules, Taran
 
 _SETS_AT_ONCE = 2**11  # for the agent, and for all the workers together
@@ -32,6 +32,7 @@ class Response(NamedTuple):
 
 def respond_to(agent: Policy, game: Taran, report: Report = lambda done, note: None, workers: int = 1) -> Response:
     """`report` runs from 0 to 2. The `workers` ask the agent."""
+    refuse_memory(agent, "an exact response")
     tree = build_tree(game.rules)
     by_history = not capabilities_of(agent).ending_ignores_history
     layout = lay_out_endings(tree, by_history)

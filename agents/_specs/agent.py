@@ -1,39 +1,54 @@
 """The one type of every loaded agent."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from taran_rl._common.errors import InputError
+from taran_rl._common.errors import InputError, check_int
 from taran_rl.agents._specs.spec import ParsedSpec
 from taran_rl.envs._core import (
     Capabilities,
     Game,
+    Memory,
     OwnPolicy,
     Policy,
     Shortcut,
     ask,
+    ask_with_state,
     capabilities_of,
     checked_masks,
+    checked_state,
+    initial_state_of,
     one_hot,
 )
+
+_MOST_ROWS = 2**31
 
 
 class Agent(OwnPolicy):
     """A policy that knows its spec and its game, and checks what it is given."""
 
-    def __init__(self, spec: str, game: Game, make: Callable[[Game], Policy], source: ParsedSpec | None = None) -> None:
+    def __init__(
+        self,
+        spec: str,
+        game: Game,
+        make: Callable[[Game], Policy],
+        source: ParsedSpec | None = None,
+        made: Policy | None = None,
+    ) -> None:
         """`make` holds all that was loaded, so the agent stays the same whatever becomes of its files.
 
         `spec` is its name. `source` is what it was loaded from, unless it was given as a function.
+        `made` is `make(game)`, if that is at hand.
         """
         self.spec = spec
         self.source = source
         self._game = game
         self._make = make
-        self._policy = make(game)
+        self._policy = make(game) if made is None else made
         self._capabilities = capabilities_of(self._policy)
 
     @property
@@ -43,26 +58,55 @@ class Agent(OwnPolicy):
     def for_game(self, game: Game) -> "Agent":
         if not self._game.fits(game):
             raise InputError(f"agent {self.spec} was loaded for {self._game}, not {game}: {self._game.misfit(game)}")
-        return self if self._game.same_rules(game) else Agent(self.spec, game, self._make, self.source)
+        return self if self._game.same_rules(game) else make_agent(self.spec, game, self._make, self.source)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Agent, (self.spec, self._game, self._make, self.source)
+        return make_agent, (self.spec, self._game, self._make, self.source)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """[N, D], [N, A] -> probabilities [N, A]"""
+        return self.answer(*self._checked(observations, masks))
+
+    def _checked(self, observations: Any, masks: Any) -> tuple[np.ndarray, np.ndarray]:
         game = self._game
         try:
             observations = game.check_observations(observations)
             masks = checked_masks(masks, len(observations), game.actions, game.name)
         except InputError as error:
             raise InputError(f"agent {self.spec}: {error}") from None
-        return self.answer(observations, masks)
+        return observations, masks
 
     def answer(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         return self._policy(observations, masks)
 
     def __repr__(self) -> str:
         return f"<agent {self.spec} for {self._game.name}>"
+
+
+class AgentWithMemory(Agent):
+    """It has the user's side of the protocol. The project's own tools ask it by way of `Memories`."""
+
+    def initial_state(self, n: int) -> np.ndarray:
+        """A row for each of `n` new games."""
+        return initial_state_of(self, check_int("n", n, 0, _MOST_ROWS))
+
+    def __call__(  # type: ignore[override]
+        self, observations: np.ndarray, masks: np.ndarray, state: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """[N, D], [N, A], [N, ...] -> probabilities [N, A], and the new state"""
+        observations, masks = self._checked(observations, masks)
+        state = checked_state(state, len(masks), self.initial_state(1), f"agent {self.spec}: the state")
+        return ask_with_state(self, observations, masks, state)
+
+    def answer(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        raise InputError(f"agent {self.spec} has memory, so it cannot be asked about a position out of its game")
+
+
+def make_agent(spec: str, game: Game, make: Callable[[Game], Policy], source: ParsedSpec | None = None) -> Agent:
+    """An `Agent`, with memory if its policy has that."""
+    policy = make(game)
+    kind = AgentWithMemory if capabilities_of(policy).memory else Agent
+    return kind(spec, game, make, source, policy)
 
 
 class Greedy(OwnPolicy):
@@ -77,10 +121,16 @@ class Greedy(OwnPolicy):
     @property
     def capabilities(self) -> Capabilities:
         inner = self._agent.capabilities
+        if inner.memory:
+            return Capabilities(memory=Memory(functools.partial(initial_state_of, self._agent), self._with_state))
         if (shortcut := inner.shortcut) is None:
             return inner
         likeliest = Shortcut(lambda *both: _likeliest(shortcut.answer(*both)), shortcut.is_brief)
         return dataclasses.replace(inner, shortcut=likeliest)
+
+    def _with_state(self, observations: np.ndarray, masks: np.ndarray, state: np.ndarray) -> tuple[np.ndarray, ...]:
+        probabilities, state = ask_with_state(self._agent, observations, masks, state)
+        return one_hot(probabilities.argmax(axis=1), masks), state
 
 
 def _likeliest(answer: np.ndarray) -> np.ndarray:

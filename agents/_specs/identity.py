@@ -6,11 +6,11 @@ import numpy as np
 
 from taran_rl.agents._checkpoints import checkpoint_files
 from taran_rl.agents._plugins import plugin_files
-from taran_rl.agents._scripted import probe_positions
+from taran_rl.agents._scripted import probe_answers
 from taran_rl.agents._specs.agent import Agent
 from taran_rl.agents._specs.loading import load_for
 from taran_rl.agents._specs.spec import Spec, SpecKind, parse_spec
-from taran_rl.envs._core import Game, ask
+from taran_rl.envs._core import Game
 
 _MOVES = 40  # the longest game of Taran
 
@@ -35,4 +35,4 @@ def agent_hash(spec: Spec, game: Game) -> str:
 
 
 def _answers(agent: Agent, game: Game) -> bytes:
-    return np.rint(ask(agent, *probe_positions(game, _MOVES)) * 100).astype(np.uint8).tobytes()
+    return np.rint(probe_answers(agent, game, _MOVES) * 100).astype(np.uint8).tobytes()

@@ -9,7 +9,7 @@ from taran_rl._common.files import reading
 from taran_rl.agents._checkpoints import TARGET, Checkpoint
 from taran_rl.agents._plugins import Guarded, Plugin
 from taran_rl.agents._solver import LocalResponse
-from taran_rl.agents._specs.agent import Agent, Greedy
+from taran_rl.agents._specs.agent import Agent, Greedy, make_agent
 from taran_rl.agents._specs.built_ins import built_in, is_built_in
 from taran_rl.agents._specs.spec import ParsedSpec, Spec, SpecKind, parse_spec
 from taran_rl.agents._specs.stored import stored_policy
@@ -21,7 +21,8 @@ def load(spec: Spec, game: str = "taran", **rules: Any) -> Policy:
     """The agent that `spec` names, for a game and its rules.
 
     A spec is a built-in name, a checkpoint or run folder, "file.py:name" or "module:name", with
-    "@greedy" after it for the likeliest action; or a policy itself.
+    "@greedy" after it for the likeliest action; or a policy itself. An agent with memory comes back with
+    `initial_state`, and takes a state as its third argument.
     """
     return load_for(spec, make_game(game, rules))
 
@@ -30,12 +31,12 @@ def load_for(spec: Spec, game: Game) -> Agent:
     if isinstance(spec, Agent):
         return spec.for_game(game)
     if callable(spec):
-        return Agent(name_of(spec), game, functools.partial(Guarded, name_of(spec), policy=spec))
+        return make_agent(name_of(spec), game, functools.partial(Guarded, name_of(spec), policy=spec))
     parsed = parse_spec(spec)
     make = _maker(parsed)
     if parsed.is_greedy:
-        make = functools.partial(Greedy, Agent(parsed.base, game, make))
-    return Agent(str(parsed), game, make, parsed)
+        make = functools.partial(Greedy, make_agent(parsed.base, game, make))
+    return make_agent(str(parsed), game, make, parsed)
 
 
 def _maker(spec: ParsedSpec) -> Callable[[Game], Policy]:

@@ -1,7 +1,7 @@
 """Models that users have loaded themselves, as agents."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from taran_rl._common.errors import InputError, shown
 from taran_rl.envs._core import Policy
@@ -20,11 +20,12 @@ def from_torch(model: Callable[[Any], Any]) -> Policy:
 
 
 def from_sb3(model: Any, *, normalizer: Any = None) -> Policy:
-    """An agent from an SB3 model or its policy: `MaskablePPO`, `PPO`, `A2C` or `DQN`.
+    """An agent from an SB3 model or its policy: `MaskablePPO`, `PPO`, `A2C`, `DQN` or `RecurrentPPO`.
 
     `normalizer` is the `VecNormalize` that it was trained under, by default the one that the model holds.
-    Playing changes neither of them.
+    Playing changes neither of them. A `RecurrentPPO` gives an agent with memory.
     """
-    from taran_rl.agents._neural import logits_of  # imports torch
+    from taran_rl.agents._neural import RecurrentAgent, logits_of  # imports torch
 
-    return from_torch(logits_of(model, normalizer))
+    actor = logits_of(model, normalizer)
+    return cast(Policy, RecurrentAgent(actor)) if hasattr(actor.policy, "lstm_actor") else from_torch(actor)

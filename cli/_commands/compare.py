@@ -28,10 +28,15 @@ def card_table(cards: list[dict[str, Any]]) -> list[str]:
         (f"against {name}", *(with_interval(card["scores"][name], card["intervals"][name]) for card in cards))
         for name in first["scores"]
     ]
-    if first["exact"]:
-        rows.append(("exploitability", *(f"{card['exploitability']:.4f}" for card in cards)))
-    else:
-        bounds = (with_interval(card["exploitability"], card["exploitability_interval"]) for card in cards)
-        rows.append(("exploitability, at least", *bounds))
+    is_bound = any(card["exploitability"] is not None and not card["exact"] for card in cards)
+    rows.append(("exploitability, at least" if is_bound else "exploitability", *map(_exploitability, cards)))
     title = f"Protocol {first['protocol']}{' (quick)' if first['quick'] else ''}, {first['game']}, with 95% intervals"
     return [title, *columns([("", *(card["agent"] for card in cards)), *rows])]
+
+
+def _exploitability(card: dict[str, Any]) -> str:
+    if card["exploitability"] is None:
+        return "unknown: has memory"
+    if card["exact"]:
+        return f"{card['exploitability']:.4f}"
+    return with_interval(card["exploitability"], card["exploitability_interval"])

@@ -9,7 +9,7 @@ from taran_rl._common.errors import check_int
 from taran_rl.envs._adapters.batch import Seeds, fresh_states
 from taran_rl.envs._adapters.checks import check_size
 from taran_rl.envs._adapters.seating import Mix, Seating
-from taran_rl.envs._core import Deal, Game, Scene, check_on_illegal, choose, drawn_seats
+from taran_rl.envs._core import Deal, Game, Memories, Policy, Scene, check_on_illegal, choose, drawn_seats
 
 
 class Outcome(NamedTuple):
@@ -42,6 +42,7 @@ class OneSeat:
         self._is_partner = np.arange(1, game.traits.seats) % game.traits.sides == 0
         self.opponents = Seating(self.facing, np.flatnonzero(~self._is_partner).tolist(), opponents)
         self.partners = Seating(self.facing, np.flatnonzero(self._is_partner).tolist(), partners or opponents)
+        self.memories = Memories(game, self.size)
         self._states: np.ndarray | None = None
         self._mid_reply = False
 
@@ -54,6 +55,11 @@ class OneSeat:
         if self._states is None:
             raise RuntimeError("no game has been dealt: call reset() first")
         return self._states
+
+    @property
+    def agents(self) -> list[Policy]:
+        """The opponents, and then the partners."""
+        return self.opponents.policies + self.partners.policies if self.partners.places else self.opponents.policies
 
     def reset(
         self, seed: Seeds, deals: Sequence[Deal] = (), seats: Sequence[Any] = (None,), rows: np.ndarray | None = None
@@ -133,6 +139,7 @@ class OneSeat:
             self._take_seats(rows)
 
     def _take_seats(self, dealt: np.ndarray) -> None:
+        self.memories.forget(dealt)
         keys = self.states["key"][dealt]
         self.seats[dealt] = drawn_seats(keys, self.game.traits.seats)
         self.opponents.draw(dealt, keys)
@@ -147,14 +154,13 @@ class OneSeat:
             return False
         places_after = (states["player"][waiting] - self.seats[waiting]) % self.game.traits.seats
         facing = self.facing[waiting, places_after - 1]
-        agents = self.opponents.policies
         if self.partners.places:
-            facing += len(agents) * self._is_partner[places_after - 1]
-            agents = agents + self.partners.policies
+            facing += len(self.opponents) * self._is_partner[places_after - 1]
         self._mid_reply = True
-        for index, agent in enumerate(agents):
+        for index, agent in enumerate(self.agents):
             if len(rows := waiting[facing == index]):
-                self.game.step(states, rows, choose(agent, self.game, states, rows), "forfeit")
+                policy = self.memories.recalling(agent, states, rows)
+                self.game.step(states, rows, choose(policy, self.game, states, rows), "forfeit")
         self._mid_reply = False
         return True
 

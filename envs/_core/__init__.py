@@ -4,9 +4,18 @@ from taran_rl.envs._core.catalogue import GAMES, Entry, make_game, observation_s
 from taran_rl.envs._core.deals import Deal, check_deck
 from taran_rl.envs._core.game import Game, check_on_illegal, state_fields
 from taran_rl.envs._core.gate import checked_masks
+from taran_rl.envs._core.memory import (
+    Memories,
+    ask_with_state,
+    checked_state,
+    has_memory,
+    initial_state_of,
+    refuse_memory,
+)
 from taran_rl.envs._core.options import Option, Setup
 from taran_rl.envs._core.policy import (
     Capabilities,
+    Memory,
     Note,
     OwnPolicy,
     Policy,
@@ -61,6 +70,8 @@ __all__ = [
     "Entry",
     "Face",
     "Game",
+    "Memories",
+    "Memory",
     "Note",
     "Option",
     "OwnPolicy",
@@ -72,11 +83,13 @@ __all__ = [
     "Stream",
     "Traits",
     "ask",
+    "ask_with_state",
     "capabilities_of",
     "check_deck",
     "check_env_seed",
     "check_on_illegal",
     "checked_masks",
+    "checked_state",
     "choose",
     "draw",
     "draw_below",
@@ -85,10 +98,13 @@ __all__ = [
     "for_stream",
     "game_keys",
     "game_seed",
+    "has_memory",
+    "initial_state_of",
     "make_game",
     "name_of",
     "observation_slices",
     "one_hot",
+    "refuse_memory",
     "result_line",
     "reward_for",
     "scene_text",

@@ -35,6 +35,13 @@ class Shortcut(NamedTuple):
     is_brief: bool  # whether the game's `brief_size` first columns of the observations will do
 
 
+class Memory(NamedTuple):
+    """How to ask a policy that carries a state from move to move, in place of its plain call. See `memory.py`."""
+
+    initial_state: Callable[[int], Any]
+    answer: Callable[[np.ndarray, np.ndarray, np.ndarray], Any]  # gives (probabilities, new state)
+
+
 @dataclass(frozen=True)
 class Capabilities:
     """What a policy promises beyond the protocol. Users' functions promise nothing."""
@@ -42,6 +49,7 @@ class Capabilities:
     shortcut: Shortcut | None = None
     # It plays the last two tricks from the position alone, so an exact response asks about each ending once.
     ending_ignores_history: bool = False
+    memory: Memory | None = None
 
 
 class OwnPolicy(abc.ABC):
@@ -77,7 +85,10 @@ def capabilities_of(policy: Policy) -> Capabilities:
 def ask(policy: Policy, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """The policy's probabilities, as float32 or float64, once they are known to be sound."""
     call = policy.answer if isinstance(policy, OwnPolicy) else policy
-    answer = call(observations, masks.copy())  # a policy may scribble on its arguments
+    return checked_probabilities(policy, call(observations, masks.copy()), masks)  # it may scribble on its arguments
+
+
+def checked_probabilities(policy: Policy, answer: Any, masks: np.ndarray) -> np.ndarray:
     try:
         probabilities = np.asarray(answer)
         if probabilities.dtype != np.float32:

@@ -21,7 +21,10 @@ def comparable_cards(paths: Sequence[Path]) -> list[dict[str, Any]]:
                         "compared; run the same benchmark on both agents"
                     )
             figures = [(card["scores"][name], card["intervals"][name]) for name in cards[0]["scores"]]
-            for value, (low, high) in [*figures, (card["exploitability"], card["exploitability_interval"])]:
+            beaten = card["exploitability"], card["exploitability_interval"]
+            if beaten != (None, None):  # as for an agent with memory
+                figures.append(beaten)
+            for value, (low, high) in figures:
                 for number in (value, low, high):
                     check_number("a figure", number, 0, 1)
             card["agent"], card["exact"] = str(card["agent"]), bool(card["exact"])

@@ -12,12 +12,16 @@ from taran_rl._common.versions import package_versions
 from taran_rl.agents._solver import as_solvable
 from taran_rl.agents._specs import Spec, agent_hash, load_for
 from taran_rl.envs._core import Stream, make_game
-from taran_rl.eval._exploitability import exact_exploitability, exploit, local_bound
+from taran_rl.eval._exploitability import Exploitability, exact_exploitability, exploit, local_bound
 from taran_rl.eval._matches import Fixture, Stopping, play_match
 
 PROTOCOL, CARD_VERSION = 1, 1
 LADDER = ("random", "highest", "thrifty", "bait", "counter", "search", "champion-v1")
 _SEED = 0  # of the benchmark's own stream, from which nothing else deals
+_HAS_MEMORY = (
+    "This agent has memory, and exact and local responses need one that acts on its observation alone, so the card "
+    "has no exploitability. For a lower bound, use `taran exploit --method ppo`."
+)
 
 
 class Budget(NamedTuple):
@@ -42,7 +46,7 @@ def benchmark(
 ) -> dict[str, Any]:
     """The agent's score card for one game: its scores against the ladder, and its exploitability.
 
-    The folder `out` gets the card as `card-GAME.json` and `card-GAME.html`.
+    An agent with memory has None for that. The folder `out` gets the card as `card-GAME.json` and `card-GAME.html`.
     """
     played = make_game(game, rules)
     if played.traits.is_blind or played.traits.seats > 2:
@@ -75,16 +79,23 @@ def benchmark(
                 card["games"][name] = games
                 report(len(card["scores"]), name)
         if solvable is None:
-            beaten = exploit(target, game=game, **rules)
+            card |= _entries(exploit(target, game=game, **rules))
+        elif target.capabilities.memory:
+            card |= {"exploitability": None, "exploitability_interval": None, "exact": False, "note": _HAS_MEMORY}
         elif game == "mini":
-            beaten = exact_exploitability(target, solvable, workers=workers, progress=progress)
+            card |= _entries(exact_exploitability(target, solvable, workers=workers, progress=progress))
         else:
-            beaten = local_bound(target, solvable, budget.for_the_bound, _SEED, Stream.BENCHMARK, workers, progress)
-        card |= {"exploitability": beaten.exploitability, "exploitability_interval": list(beaten.interval)}
-        card |= {"exact": beaten.exact, "note": beaten.note, "versions": package_versions()}
+            bound = local_bound(target, solvable, budget.for_the_bound, _SEED, Stream.BENCHMARK, workers, progress)
+            card |= _entries(bound)
+        card["versions"] = package_versions()
         if path:
             from taran_rl.eval._reports import write_page  # Matplotlib is slow to import
 
             write_page(path.with_suffix(".html"), "card.html", card=card)
             write_json(path, card)
     return card
+
+
+def _entries(beaten: Exploitability) -> dict[str, Any]:
+    figures = {"exploitability": beaten.exploitability, "exploitability_interval": list(beaten.interval)}
+    return figures | {"exact": beaten.exact, "note": beaten.note}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from taran_rl._common.compiling import as_int, kernel
-from taran_rl.envs._core import Game, Note, Policy, Stream, choose, drawn_seats, game_keys
+from taran_rl.envs._core import Game, Memories, Note, Policy, Stream, choose, drawn_seats, game_keys
 
 # Told of each move before it is made: (which of the agents, states, rows, actions).
 Watcher = Callable[[int, np.ndarray, np.ndarray, np.ndarray], None]
@@ -53,6 +53,7 @@ class Fixture:
         """`note` is told of the first agent's decisions. Its rows count from `start`, and last only for the call."""
         states, seats = self.deal(start, count)
         line_ups = self.line_ups()
+        memories = Memories(self.game, count)
         live = np.arange(count)
         movers = np.empty(count, np.uint8)
         turns = np.empty(count, np.int64)
@@ -60,7 +61,8 @@ class Fixture:
             live = live[:left]
             for index, agent in enumerate(self.agents):
                 if len(rows := turns[: _turns_of(index, live, movers, turns)]):
-                    actions = choose(agent, self.game, states, rows, note if index == FIRST else None)
+                    policy = memories.recalling(agent, states, rows)
+                    actions = choose(policy, self.game, states, rows, note if index == FIRST else None)
                     if watcher:
                         watcher(index, states, rows, actions)
                     self.game.step(states, rows, actions, "forfeit")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from taran_rl._common.errors import InputError, check_choice
-from taran_rl.agents._scripted import BASELINES, probe_positions
+from taran_rl.agents._scripted import BASELINES, probe_answers
 from taran_rl.agents._specs import Agent, champion_game, load_for
-from taran_rl.envs._core import Game, ask
+from taran_rl.envs._core import Game
 
 _BUILT_IN = ("champion", "search", "counter", *reversed(BASELINES))
 _MOST_LOADED = 32
@@ -22,8 +22,7 @@ class Roster:
             if key[0] == "champion" and not champion_game(game):
                 raise InputError("champion knows only the usual rules of Taran and mini; search plays under any")
             agent = load_for(key[0], game)
-            observations, masks = probe_positions(game)
-            ask(agent, observations[:1], masks[:1])  # compiles now, so that no move has to wait
+            probe_answers(agent, game, moves=1, games=1)  # compiles now, so that no move has to wait
             if len(self._loaded) >= _MOST_LOADED:
                 self._loaded.clear()
             self._loaded[key] = agent

@@ -8,7 +8,7 @@ import numpy as np
 
 from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl._common.files import parse_document, reading, stamp
-from taran_rl.envs._core import Game, Policy, choose, stored_game
+from taran_rl.envs._core import Game, Memories, Policy, ask, capabilities_of, choose, stored_game
 from taran_rl.eval._matches import Record, make_record, walk
 from taran_rl.table._games.frames import require_drawable
 
@@ -63,9 +63,15 @@ class SavedGame:
         self.actions.append(action)
 
     def play_for(self, agent: Policy) -> None:
+        """An agent with memory first goes through its earlier moves again, so a save need hold no state."""
+        memories = Memories(self.game, 1)
+        if capabilities_of(agent).memory:
+            for earlier in self.history[:-1]:
+                if earlier["player"][0] == self.state["player"]:
+                    ask(memories.recalling(agent, earlier, ROW), *self.game.observe(earlier, ROW))
         states = self.history[-1].copy()
         states["key"] = self.key
-        self.play(int(choose(agent, self.game, states, ROW)[0]))
+        self.play(int(choose(memories.recalling(agent, states, ROW), self.game, states, ROW)[0]))
 
     def record(self) -> Record:
         return make_record(self.game, self.names, self.deal, self.actions, self.state)

@@ -64,8 +64,8 @@ def _train_and_judge(cell: Cell, folder: Path) -> dict[str, Any]:
     agent, curve = (_with_own_trainer if cell.trainer else _with_ppo)(cell, game, folder)
     result: dict[str, Any] = {"scores": _judge(agent, game, cell, cell.judging.games, Stream.EXPERIMENT)}
     result["curve"] = curve
-    if cell.judging.exploitability:
-        result["exploitability"] = respond_to(load_for(agent, game), as_solvable(game, "exploitability")).exploitability
+    if cell.judging.exploitability and not (target := load_for(agent, game)).capabilities.memory:
+        result["exploitability"] = respond_to(target, as_solvable(game, "exploitability")).exploitability
     return result
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -80,8 +81,11 @@ def _summarise(runs: Runs, scores: np.ndarray) -> dict[str, Any]:
     summary["folders"] = [f"cells/{cell.key}" for cell, _ in runs]
     summary["iqm"] = interquartile_mean(scores)._asdict()
     summary["tasks"] = {name: interquartile_mean(scores[:, [k]])._asdict() for k, name in enumerate(first["scores"])}
-    if "exploitability" in first:
+    if all("exploitability" in run for _, run in runs):
         summary["exploitability"] = interquartile_mean(np.array([[run["exploitability"]] for _, run in runs]))._asdict()
+    elif cell.judging.exploitability:
+        advice = "for a lower bound, use `taran exploit --method ppo`"
+        warnings.warn(f"{cell.label} has no exploitability, since its agent has memory; {advice}", stacklevel=1)
     traits = make_game(cell.settings.get("game", "taran"), cell.settings.get("rules")).traits
     if not traits.has_decisions:  # a game's standard deviation is at most ½
         margin = -ndtri(0.001) * 0.5 / np.sqrt(len(runs) * cell.judging.games)

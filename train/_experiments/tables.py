@@ -27,16 +27,17 @@ def table_rows(document: dict[str, Any]) -> list[list[str]]:
 
     settings = document["settings"]
     better = {pair["setting"]: pair for pair in document["improvement"] if pair["over"] == settings[0]["setting"]}
+    measures = dict.fromkeys(name for s in settings for name in estimates_of(s))
     rows = [
         [
             s["setting"] + budget_mark(s),
             str(len(s["seeds"])),
-            *map(spelt, estimates_of(s).values()),
+            *(spelt(estimates_of(s).get(name)) for name in measures),
             spelt(better.get(s["setting"])),
         ]
         for s in settings
     ]
-    table = [["setting", "seeds", *estimates_of(settings[0]), "P(beats the first)"], *rows]
+    table = [["setting", "seeds", *measures, "P(beats the first)"], *rows]
     return [[printable(cell) for cell in (row if better else row[:-1])] for row in table]
 
 

@@ -134,6 +134,7 @@ class Learner:
             "optimizer": {f"{i}/{key}": value.cpu().numpy() for i in moments for key, value in moments[i].items()},
             "games": {name: states[name] for name in states.dtype.names or ()},
             "table": {"seats": self._games.seats, "facing": self._games.facing},
+            "memories": self._games.memories.arrays(self._games.agents),
             "league": self.league.state() if self.league else {},
         }
         return {f"{part}/{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
@@ -159,6 +160,7 @@ class Learner:
             if name != "rewards":  # version 1 lacks them, and they are 0 in a game that is under way
                 states[name] = state[f"games/{name}"]
         games.restore(states, state["table/seats"], state["table/facing"])
+        games.memories.restore(games.agents, under("memories", state))
         model._last_obs = self._env._observe()
         model._last_episode_starts = np.zeros(games.size, bool)
 

@@ -112,11 +112,16 @@ def test_a_policy_with_its_own_distribution_plays_by_it(env):
     assert np.allclose(from_sb3(model)(*seen), its_own_answer(model, *seen), atol=1e-6)
 
 
-def test_a_recurrent_model_is_refused_by_name(env):
-    model = RecurrentPPO("MlpLstmPolicy", env, policy_kwargs={"lstm_hidden_size": 127})
-    for given in (model, model.policy):
-        with pytest.raises(ValueError, match="RecurrentPPO"):
-            from_sb3(given)
+def test_a_recurrent_model_plays_as_predict_does_with_its_states(env):
+    model = RecurrentPPO("MlpLstmPolicy", env, policy_kwargs={"lstm_hidden_size": 8, "n_lstm_layers": 2}, seed=0)
+    agent, observations = from_sb3(model), positions(count=30)[0]
+    state, its_own = agent.initial_state(5), None
+    for seen in observations[:30].reshape(6, 5, -1):
+        actions, its_own = model.predict(seen, its_own, deterministic=True)
+        probabilities, state = agent(seen, np.ones((5, 20), np.int8), state)
+        assert probabilities.argmax(axis=1).tolist() == actions.tolist()
+        assert np.allclose(state.transpose(1, 2, 0, 3), its_own, atol=1e-6)
+    assert match(agent, from_sb3(model.policy), 20).games == 20
 
 
 def test_stacked_frames_are_refused_by_name(env):
