@@ -1,7 +1,5 @@
 """Fixed positions, in which to compare what agents do."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from taran_rl.agents._scripted.baselines import Uniform
@@ -12,25 +10,29 @@ _GAMES = 32
 
 def probe_positions(game: Game, moves: int = 8, games: int = _GAMES) -> tuple[np.ndarray, np.ndarray]:
     """Observations and masks from the first `moves` of some random games."""
-    seen = [game.observe(states, rows) for states, rows in _random_turns(game, moves, games)]
-    observations, masks = map(np.concatenate, zip(*seen, strict=True))
+    observations, masks, _ = _self_play(Uniform(), game, moves, games)
     return observations, masks
 
 
 def probe_answers(policy: Policy, game: Game, moves: int, games: int = _GAMES) -> np.ndarray:
-    """The policy's probabilities in those positions. One with memory follows each game from every seat."""
-    if not capabilities_of(policy).memory:
-        return ask(policy, *probe_positions(game, moves, games))
-    memories = Memories(game, games)
-    turns = _random_turns(game, moves, games)
-    return np.concatenate([ask(memories.recalling(policy, *turn), *game.observe(*turn)) for turn in turns])
+    """The policy's probabilities in those positions.
+
+    One with memory plays the same deals against itself instead, since it may count on its moves having been made.
+    """
+    if capabilities_of(policy).memory:
+        return _self_play(policy, game, moves, games)[-1]
+    return ask(policy, *probe_positions(game, moves, games))
 
 
-def _random_turns(game: Game, moves: int, games: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Before each move: the states, which change in place, and the rows still in play."""
+def _self_play(policy: Policy, game: Game, moves: int, games: int) -> list[np.ndarray]:
+    """Observations, masks and probabilities, a row a decision."""
     states = game.start(game_keys(0, games))
-    for _ in range(moves):
-        if not len(rows := np.flatnonzero(states["end"] == 0)):
-            return
-        yield states, rows
-        game.step(states, rows, choose(Uniform(), game, states, rows))
+    memories = Memories(game, games)
+    seen: list[tuple[np.ndarray, ...]] = []
+
+    def note(rows: np.ndarray, observations: np.ndarray, masks: np.ndarray, answer: np.ndarray, _: np.ndarray) -> None:
+        seen.append((observations, masks, answer.copy()))
+
+    while len(seen) < moves and len(rows := np.flatnonzero(states["end"] == 0)):
+        game.step(states, rows, choose(memories.recalling(policy, states, rows), game, states, rows, note))
+    return list(map(np.concatenate, zip(*seen, strict=True)))
