@@ -187,3 +187,19 @@ def test_the_ppo_exploiter_takes_it():
 
     result = exploit_with_ppo(MINI, 1, game="mini", games=200)
     assert (result.method, result.games) == ("ppo", 200)
+
+
+@pytest.mark.slow
+def test_an_experiment_keeps_its_scores_and_says_why_it_has_no_exploitability(tmp_path):
+    from taran_rl.train import experiment
+
+    (tmp_path / "mine.py").write_text("def train(settings, seed, out):\n    return settings['spec']\n")
+    (tmp_path / "grid.toml").write_text(
+        f"version = 1\nseeds = 1\ntrainer = '{tmp_path / 'mine.py'}:train'\n[settings]\ngame = 'mini'\n"
+        f"[grid]\nspec = ['{MINI}']\n[evaluation]\nopponents = ['{MINI}']\ngames = 20\nexploitability = true\n"
+    )
+    with pytest.warns(UserWarning, match="no exploitability, since its agent has memory"):
+        found = experiment(tmp_path / "grid.toml", tmp_path / "out", workers=1)
+    assert found["failed"] == []
+    assert found["settings"][0]["iqm"]["value"] == 0.5
+    assert "exploitability" not in found["settings"][0]
