@@ -22,7 +22,7 @@ class Guarded(OwnPolicy):
         self._spec = spec
         self._game = game
         self._imports = imports
-        self._policy = policy.for_game(game) if isinstance(policy, OwnPolicy) else policy
+        self._policy: Any = policy.for_game(game) if isinstance(policy, OwnPolicy) else policy
 
     @property
     def capabilities(self) -> Capabilities:

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -88,7 +88,7 @@ class AgentWithMemory(Agent):
 
     def initial_state(self, n: int) -> np.ndarray:
         """A row for each of `n` new games."""
-        return initial_state_of(self, check_int("n", n, 0, _MOST_ROWS))
+        return initial_state_of(cast(Agent, self), check_int("n", n, 0, _MOST_ROWS))
 
     def __call__(  # type: ignore[override]
         self, observations: np.ndarray, masks: np.ndarray, state: np.ndarray
@@ -96,7 +96,7 @@ class AgentWithMemory(Agent):
         """[N, D], [N, A], [N, ...] -> probabilities [N, A], and the new state"""
         observations, masks = self._checked(observations, masks)
         state = checked_state(state, len(masks), self.initial_state(1), f"agent {self.spec}: the state")
-        return ask_with_state(self, observations, masks, state)
+        return ask_with_state(cast(Agent, self), observations, masks, state)
 
     def answer(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         raise InputError(f"agent {self.spec} has memory, so it cannot be asked about a position out of its game")
