@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import binom
 
 from taran_rl.agents._specs import load_for
-from taran_rl.envs._core import Policy, make_game
+from taran_rl.envs._core import Note, Policy, make_game
 from taran_rl.envs._war import ACE, CARDS, SUITS
 from taran_rl.eval._matches import Fixture, Played, Stopping, Watcher, play_match
 from taran_rl.eval._stats import ALPHA, fixed_interval, mean_score
@@ -37,7 +37,7 @@ class Replayed(Fixture):
     games: Played = field(kw_only=True)
     offset: int = field(kw_only=True)
 
-    def play(self, start: int, count: int, watcher: Watcher | None = None) -> Played:
+    def play(self, start: int, count: int, watcher: Watcher | None = None, note: Note | None = None) -> Played:
         rows = slice(self.offset + start, self.offset + start + count)
         return self.games.part(rows)
 
