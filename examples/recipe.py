@@ -3,7 +3,7 @@
 import argparse
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,8 @@ from taran_rl.cli import main
 OBSERVATION, ACTIONS, WIDTH = 127, 20, 64
 
 
-def mlp(outputs: int = ACTIONS) -> torch.nn.Sequential:
-    layers = (torch.nn.Linear(OBSERVATION, WIDTH), torch.nn.ReLU(), torch.nn.Linear(WIDTH, WIDTH), torch.nn.ReLU())
+def mlp(outputs: int = ACTIONS, inputs: int = OBSERVATION) -> torch.nn.Sequential:
+    layers = (torch.nn.Linear(inputs, WIDTH), torch.nn.ReLU(), torch.nn.Linear(WIDTH, WIDTH), torch.nn.ReLU())
     return torch.nn.Sequential(*layers, torch.nn.Linear(WIDTH, outputs))
 
 
@@ -25,12 +25,12 @@ def weights_of(script: str) -> Path:
     return Path("runs", Path(script).stem + ".safetensors")
 
 
-def saved_agent(script: str) -> Policy:
+def saved_agent(script: str, inputs: int = OBSERVATION) -> Policy:
     """The agent that a recipe has trained. Its weights are read at the first move."""
 
     @functools.cache
     def loaded() -> Policy:
-        network = mlp()
+        network = mlp(inputs=inputs)
         network.load_state_dict(load_file(weights_of(script)))
         return from_torch(network)
 
@@ -40,8 +40,10 @@ def saved_agent(script: str) -> Policy:
     return agent
 
 
-def train_and_match(script: str, train: Callable[[int, int], torch.nn.Module], steps: int) -> None:
-    """Train a network shaped like `mlp()`, save it, and enter the script's `agent` in a match."""
+def train_and_match(
+    script: str, train: Callable[[int, int], torch.nn.Module], steps: int, game_flags: Sequence[str] = ()
+) -> None:
+    """Train a network shaped like `mlp()`, save it, and enter the script's `agent` in a match of Taran, or of `game_flags`."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--seed", type=int, default=0)
@@ -53,4 +55,4 @@ def train_and_match(script: str, train: Callable[[int, int], torch.nn.Module], s
     trained = train(options.steps, options.seed).parameters()
     path.parent.mkdir(exist_ok=True)
     save_file({name: tensor.detach() for name, tensor in zip(mlp().state_dict(), trained, strict=True)}, path)
-    sys.exit(main(["match", f"{script}:agent@greedy", "random"]))
+    sys.exit(main(["match", f"{script}:agent@greedy", "random", *game_flags]))

@@ -19,15 +19,6 @@ def test_a_recipe_trains_and_beats_random(recipe, tmp_path):
     assert float(re.search(r"scores [\d.]+ \[([\d.]+),", done.stdout)[1]) > 0.55
 
 
-def test_open_spiels_own_checks_pass(monkeypatch):
-    import pyspiel
-
-    monkeypatch.syspath_prepend(ROOT / "examples")
-    import with_openspiel  # noqa: F401
-
-    pyspiel.random_sim_test(pyspiel.load_game("python_taran"), num_sims=3, serialize=False, verbose=False)
-
-
 def test_torchrl_samples_from_the_masks_of_the_parallel_view():
     from torchrl.envs import PettingZooWrapper
 

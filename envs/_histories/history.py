@@ -1,0 +1,139 @@
+"""A game so far, and what each player knows of it.
+
+Chance lays out the deck, top first, and then draws each lot when it is due. Card `c` has rank `c // suits + 1` and
+suit `c % suits`. Suit 0 is trump, which loses nothing.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from taran_rl._common.errors import InputError
+from taran_rl.envs._taran import HAND, LOT, SLOTS, Taran
+
+LAID_SLOTS: list[list[int]] = SLOTS.tolist()
+_ROW = np.zeros(1, np.int64)
+
+
+class Move(NamedTuple):
+    """Cards are given by their positions in the deck."""
+
+    seat: int
+    action: int
+    hand: tuple[int, ...]
+
+    @property
+    def laid(self) -> list[int]:
+        return [self.hand[slot] for slot in LAID_SLOTS[self.action]]
+
+
+class History(NamedTuple):
+    """It never changes, so that copies can share it."""
+
+    game: Taran
+    deck: tuple[int, ...] = ()
+    lots: tuple[int, ...] = ()
+    moves: tuple[Move, ...] = ()
+    states: Any = None  # an array of one state, from the first lot on
+
+    def __deepcopy__(self, memo: Any) -> "History":
+        return self
+
+    @property
+    def cards(self) -> int:
+        return self.game.rules.ranks * self.game.rules.suits
+
+    @property
+    def trick(self) -> int:
+        return len(self.moves) // self.game.rules.seats
+
+    @property
+    def is_over(self) -> bool:
+        return self.states is not None and bool(self.states["end"][0])
+
+    @property
+    def is_chance(self) -> bool:
+        lots_due = self.trick + 1 if self.game.rules.next_attacker == LOT else 1
+        return len(self.lots) < lots_due and not self.is_over
+
+    @property
+    def player(self) -> int:
+        return int(self.states["player"][0])
+
+    def outcomes(self) -> list[int]:
+        """Of a chance node. They are equally likely."""
+        return sorted(set(range(self.cards)).difference(self.deck)) or list(range(self.game.rules.seats))
+
+    def offered(self) -> list[int]:
+        _, masks = self.game.observe(self.states, _ROW, width=self.game.brief_size)
+        return masks[0].nonzero()[0].tolist()
+
+    def after(self, action: int) -> "History":
+        if self.is_over:
+            raise InputError("the game is over, and takes no more actions")
+        if not self.is_chance:
+            states = self._copied_states()
+            self.game.step(states, _ROW, np.array([self.game.check_action(action)], np.int64))
+            return self._replace(moves=(*self.moves, Move(self.player, action, self.hand(self.player))), states=states)
+        if len(self.deck) < self.cards:
+            if action in self.deck or not 0 <= action < self.cards:
+                raise InputError(f"card {action} is not among those left to lay out, of 0 to {self.cards - 1}")
+            return History(self.game, (*self.deck, action))
+        if not 0 <= action < self.game.rules.seats:
+            raise InputError(f"a lot names a seat, from 0 to {self.game.rules.seats - 1}, not {action}")
+        states = self._copied_states() if self.lots else self._dealt_states()
+        states["player"] = states["attackers"][0, self.trick] = action
+        return self._replace(lots=(*self.lots, action), states=states)
+
+    def _copied_states(self) -> np.ndarray:
+        return self.states.view(np.uint8).copy().view(self.game.dtype)  # NumPy copies records field by field
+
+    def _dealt_states(self) -> np.ndarray:
+        states, suits = np.zeros(1, self.game.dtype), self.game.rules.suits
+        deck = [(card // suits + 1, card % suits) for card in self.deck]
+        self.game.fix_deal(states, 0, {"deck": deck, "trump": 0, "attacker": 0})
+        return states
+
+    def hand(self, seat: int) -> tuple[int, ...]:
+        """The positions in the deck of its cards, slot by slot."""
+        codes = int(self.states["hands"][0, seat]).to_bytes(HAND, "little").rstrip(b"\0")
+        return tuple(map(self.states["deck"].tobytes().index, codes))
+
+    def kinds(self, positions: Any) -> list[int]:
+        """Twice the rank, plus one for a trump. As in an observation, players do not tell the plain suits apart."""
+        suits = self.game.rules.suits
+        return [2 * (self.deck[position] // suits + 1) + (self.deck[position] % suits == 0) for position in positions]
+
+    def moves_seen(self, seat: int) -> int:
+        """How many moves, from the first, have shown their cards to `seat`. At most one more lies face down."""
+        is_hidden = self.game.traits.is_blind and len(self.moves) % 2 == 1 and self.moves[-1].seat != seat
+        return len(self.moves) - is_hidden
+
+    def observation(self, seat: int) -> np.ndarray:
+        if self.states is None:
+            return np.zeros(self.game.observation_size, np.float32)
+        return self.game.observe(self.states, _ROW, np.array([seat], np.int8))[0][0]
+
+    def earlier_hands(self, seat: int) -> np.ndarray:
+        """[tricks, 6] in [0, 1]: what it held at each of its moves, which the observation forgets."""
+        hands = np.zeros((self.game.rules.tricks, HAND), np.float32)
+        for trick, move in enumerate(move for move in self.moves if move.seat == seat):
+            hands[trick, : len(move.hand)] = self.kinds(move.hand)
+        return hands / (2 * self.game.rules.ranks + 1)
+
+    def account(self, seat: int) -> str:
+        """All that `seat` has seen and done, in order."""
+        if self.states is None:
+            return f"player_{seat} waits for the deal"
+        lines, seen = [], self.moves_seen(seat)
+        for number, move in enumerate(self.moves):
+            laid = self._spelt(move.laid) if number < seen else "face down"
+            source = f" from {self._spelt(move.hand)}" if move.seat == seat else ""
+            lines.append(f"player_{move.seat} laid {laid}{source}")
+        lines.append(f"player_{seat} holds {self._spelt(self.hand(seat))}")
+        if not (self.is_over or self.is_chance):
+            lines.append(f"player_{self.player} is to lay")
+        return "\n".join(lines)
+
+    def _spelt(self, positions: Any) -> str:
+        return " ".join(f"{kind // 2}{'*' * (kind % 2)}" for kind in self.kinds(positions))

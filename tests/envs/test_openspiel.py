@@ -1,0 +1,167 @@
+"""The games in the real OpenSpiel."""
+
+import itertools
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from helpers import run_python
+from scipy.stats import chisquare
+
+from taran_rl.envs import make_batch
+
+pytestmark = pytest.mark.slow
+GAMES = [
+    "python_taran",
+    "python_taran_mini(next_attacker=lot,finish=deck)",
+    "python_taran_blind",
+    "python_taran_blind_mini(tie=defender)",
+    "python_taran_group",
+    "python_taran_group(players=4,partners=True,next_attacker=lot,suits=4)",
+]
+
+
+def load(name):
+    import pyspiel
+
+    import taran_rl.envs.openspiel  # noqa: F401
+
+    return pyspiel.load_game(name)
+
+
+def after(game, actions):
+    state = game.new_initial_state()
+    for action in actions:
+        assert action in state.legal_actions()
+        state.apply_action(action)
+    return state
+
+
+def known(state, seat):
+    return state.information_state_string(seat), state.information_state_tensor(seat), state.observation_string(seat)
+
+
+def test_the_import_is_optional_and_names_its_extra(tmp_path):
+    code = """
+import sys
+sys.modules["pyspiel"] = None
+import taran_rl.envs
+try:
+    import taran_rl.envs.openspiel
+except ImportError as error:
+    print(error)"""
+    assert 'the "openspiel" extra' in run_python(code, tmp_path)
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_open_spiels_own_checks_pass(name):
+    import pyspiel
+
+    pyspiel.random_sim_test(load(name), num_sims=2, serialize=True, verbose=False)
+
+
+def test_it_is_the_game_of_the_environments():
+    state, rng = load("python_taran_group(next_attacker=lot,finish=deck)").new_initial_state(), random.Random(0)
+    chance, moves = [], []
+    while not state.is_terminal():
+        action = rng.choice(state.legal_actions())
+        if state.is_chance_node():
+            chance.append(action)
+        else:
+            moves.append((state.current_player(), state.observation_tensor(), state.legal_actions(), action))
+        state.apply_action(action)
+    batch = make_batch("group", 1, next_attacker="lot", finish="deck")
+    deck = [(card // 6 + 1, card % 6) for card in chance[:54]]
+    batch.reset(deals=[{"deck": deck, "trump": 0, "attacker": chance[54], "lots": chance[55:]}])
+    for *seen, action in moves:
+        observations, masks, players = batch.observe()
+        assert seen == [players[0], observations[0].tolist(), np.flatnonzero(masks[0]).tolist()]
+        rewards, _ = batch.step([action])
+    assert (len(chance), state.returns()) == (60, pytest.approx(rewards[0].tolist()))
+
+
+def test_an_information_state_recalls_a_reserve_that_the_observation_forgets():
+    game, deck = load("python_taran"), list(range(36))
+    swapped = [12, *deck[1:12], 0, *deck[13:]]  # the ace of trumps is drawn, not dealt
+    one, other = after(game, [*deck, 0, 16, 0]), after(game, [*swapped, 0, 0, 0])
+    assert one.observation_tensor(0) == other.observation_tensor(0)
+    assert one.information_state_tensor(0) != other.information_state_tensor(0)
+    assert one.information_state_string(0) != other.information_state_string(0)
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_resampling_keeps_what_a_player_knows_and_varies_the_rest(name):
+    game, rng, varied = load(name), random.Random(1), []
+    state = game.new_initial_state()
+    while not state.is_terminal():
+        state.apply_action(rng.choice(state.legal_actions()))
+        for seat in range(game.num_players() if state.move_number() >= game.max_chance_outcomes() else 0):
+            other = after(game, state.resample_from_infostate(seat, rng.random).history())
+            assert known(other, seat) == known(state, seat)
+            assert other.returns() == state.returns()
+            varied.append(known(other, seat - 1 if seat else 1) != known(state, seat - 1 if seat else 1))
+            # Nothing but the player's knowledge decides the draw.
+            again = [world.resample_from_infostate(seat, lambda: 0.5).history() for world in (state, other)]
+            assert again[0] == again[1]
+    assert np.mean(varied) > 0.7
+
+
+@pytest.mark.parametrize("face", ["up", "down"])
+def test_resampling_is_uniform_over_the_histories_that_fit(face):
+    """Against counting: player_1 has laid a trick's play, and attacks again."""
+    game, rng = load(f"python_taran(ranks=3,suits=6,face={face},next_attacker=alternate)"), random.Random(2)
+    deck = [0, 6, 12, 13, 14, 15, 1, 2, 7, 8, 9, 3, 16, 17, 11, 4, 5, 10]
+    state = after(game, [*deck, 0, 0, 2, 0])
+    hidden = [*range(6, 12), *range(15, 18)]
+    fitting = Counter()
+    for drawn in itertools.combinations(hidden, 3):  # orders within a deal or a draw are equally many for each
+        order = dict(zip(hidden, [*(place for place in hidden if place not in drawn), *drawn], strict=True))
+        worlds = [after(game, [*(deck[order.get(place, place)] for place in range(18)), 0, 0])]
+        for _ in range(2):
+            worlds = [world.child(action) for world in worlds for action in world.legal_actions()]
+        fitting.update(world.information_state_string(1) for world in worlds if known(world, 0) == known(state, 0))
+    drawn = Counter(state.resample_from_infostate(0, rng.random).information_state_string(1) for _ in range(1000))
+    assert set(drawn) <= set(fitting)
+    expected = [1000 * count / fitting.total() for count in fitting.values()]
+    assert chisquare([drawn[key] for key in fitting], expected).pvalue > 0.001
+
+
+def ismcts_against_random(name, games, simulations):
+    """The bot's mean reward in seat 0. Its own sampler has no seed, so a score is taken with one that has."""
+    from open_spiel.python.algorithms import ismcts, mcts
+
+    game, rng, total = load(name), np.random.RandomState(0), 0
+    bot = ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, rng), 1.0, simulations, random_state=rng)
+    if games > 1:
+        bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, rng.uniform))
+    for _ in range(games):
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            action = bot.step(state) if state.current_player() == 0 else rng.choice(state.legal_actions())
+            assert action in state.legal_actions()
+            state.apply_action(action)
+        total += state.returns()[0]
+    return total / games
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_ismcts_plays_legal_games(name):
+    assert -1 <= ismcts_against_random(name, games=1, simulations=10) <= 1
+
+
+def test_ismcts_beats_random():
+    games = 50
+    reward = ismcts_against_random("python_taran_mini", games, simulations=30)
+    print(reward)
+    assert reward > 2 / games**0.5  # two standard errors at the least
+
+
+def test_bad_input_is_named():
+    with pytest.raises(ValueError, match="partners need 4 or 6"):
+        load("python_taran_group(partners=True)")
+    state = after(load("python_taran"), [5])
+    with pytest.raises(ValueError, match="card 5 is not among"):
+        state.apply_action(5)
+    with pytest.raises(ValueError, match="player_id"):
+        state.resample_from_infostate(2, random.random)
