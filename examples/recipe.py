@@ -43,7 +43,7 @@ def saved_agent(script: str, inputs: int = OBSERVATION) -> Policy:
 def train_and_match(
     script: str, train: Callable[[int, int], torch.nn.Module], steps: int, game_flags: Sequence[str] = ()
 ) -> None:
-    """Train a network shaped like `mlp()`, save it, and enter the script's `agent` in a match of Taran, or of `game_flags`."""
+    """Train a network shaped like `mlp()`, save it, and enter the script's `agent` in a match with `game_flags`."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--seed", type=int, default=0)

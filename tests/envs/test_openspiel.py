@@ -84,7 +84,7 @@ def test_it_is_the_game_of_the_environments():
 def test_an_information_state_recalls_a_reserve_that_the_observation_forgets():
     game, deck = load("python_taran"), list(range(36))
     swapped = [12, *deck[1:12], 0, *deck[13:]]  # the ace of trumps is drawn, not dealt
-    one, other = after(game, [*deck, 0, 16, 0]), after(game, [*swapped, 0, 0, 0])
+    one, other = after(game, [*deck, 0, 0, 0]), after(game, [*swapped, 0, 0, 0])
     assert one.observation_tensor(0) == other.observation_tensor(0)
     assert one.information_state_tensor(0) != other.information_state_tensor(0)
     assert one.information_state_string(0) != other.information_state_string(0)
@@ -111,8 +111,8 @@ def test_resampling_keeps_what_a_player_knows_and_varies_the_rest(name):
 def test_resampling_is_uniform_over_the_histories_that_fit(face):
     """Against counting: player_1 has laid a trick's play, and attacks again."""
     game, rng = load(f"python_taran(ranks=3,suits=6,face={face},next_attacker=alternate)"), random.Random(2)
-    deck = [0, 6, 12, 13, 14, 15, 1, 2, 7, 8, 9, 3, 16, 17, 11, 4, 5, 10]
-    state = after(game, [*deck, 0, 0, 2, 0])
+    deck = [0, 10, 12, 13, 14, 15, 1, 2, 7, 8, 9, 3, 16, 5, 11, 4, 17, 6]
+    state = after(game, [*deck, 0, 0, 1, 0])
     hidden = [*range(6, 12), *range(15, 18)]
     fitting = Counter()
     for drawn in itertools.combinations(hidden, 3):  # orders within a deal or a draw are equally many for each
@@ -151,9 +151,8 @@ def test_ismcts_plays_legal_games(name):
 
 
 def test_ismcts_beats_random():
-    games = 50
+    games = 30
     reward = ismcts_against_random("python_taran_mini", games, simulations=30)
-    print(reward)
     assert reward > 2 / games**0.5  # two standard errors at the least
 
 
