@@ -3,17 +3,8 @@
 from taran_rl.envs._adapters import Batch, make_batch, sample_games
 from taran_rl.envs._adapters import register_our_games as _register_our_games
 from taran_rl.envs._core import observation_slices
-from taran_rl.envs._taran import (
-    Card,
-    Trick,
-    TrickPlays,
-    View,
-    action_for,
-    card_planes,
-    read_cards,
-    read_observation,
-    strength,
-)
+from taran_rl.envs._simulating import card_planes
+from taran_rl.envs._taran import Card, Trick, TrickPlays, View, action_for, read_cards, read_observation, strength
 
 __all__ = [
     "Batch",

@@ -10,7 +10,8 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from taran_rl._common.errors import InputError
 from taran_rl.envs._core import make_game
-from taran_rl.envs._taran import as_taran, planes_of, planes_shape
+from taran_rl.envs._simulating import planes_of, planes_shape
+from taran_rl.envs._taran import as_taran
 
 
 class CardPlanesExtractor(BaseFeaturesExtractor):

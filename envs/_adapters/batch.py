@@ -10,7 +10,8 @@ from taran_rl._common.compiling import kernel
 from taran_rl._common.errors import InputError, check_count, check_int, shown
 from taran_rl.envs._adapters.checks import MAX_SIZE, check_flag, check_options, check_size
 from taran_rl.envs._core import Deal, Game, Stream, check_env_seed, check_on_illegal, game_keys, make_game, seeded_keys
-from taran_rl.envs._taran import as_taran, sample_states
+from taran_rl.envs._simulating import sample_states
+from taran_rl.envs._taran import as_taran
 
 # One seed for all the games, or one for each. None goes on to the next deal.
 Seeds = int | list[int | None] | None

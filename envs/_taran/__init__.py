@@ -16,6 +16,7 @@ from taran_rl.envs._taran.cards import (
     kept_by,
     kinds_of,
     laid_by,
+    make_kind,
     offer_of,
     opposite,
     parts_of,
@@ -27,15 +28,24 @@ from taran_rl.envs._taran.cards import (
     with_card,
 )
 from taran_rl.envs._taran.game import Group, Taran, as_taran
-from taran_rl.envs._taran.layout import HAND_AT, TRICKS_AT, attacked_at, held_at, plays_at, slice_sizes, strengths_at
+from taran_rl.envs._taran.layout import (
+    ATTACK_AT,
+    HAND_AT,
+    TRICKS_AT,
+    attacked_at,
+    held_at,
+    plays_at,
+    slice_sizes,
+    strengths_at,
+)
 from taran_rl.envs._taran.narration import faces_of, faces_out, why_won
 from taran_rl.envs._taran.observation import observe
-from taran_rl.envs._taran.planes import card_planes, planes_of, planes_shape
 from taran_rl.envs._taran.plays import action_strength, all_strengths, reserve_strength, strengths_of
 from taran_rl.envs._taran.reading import (
     list_unseen,
     read_attack,
     read_attacked,
+    read_attacker,
     read_defending,
     read_hand,
     read_kind,
@@ -49,7 +59,7 @@ from taran_rl.envs._taran.reading import (
     read_tricks_done,
     read_unseen,
 )
-from taran_rl.envs._taran.rebuilding import branch, lay, pair_of_games, replay_observed, share_out
+from taran_rl.envs._taran.rebuilding import branch, cards_held, lay, pair_of_games, replay_observed, share_out
 from taran_rl.envs._taran.rules import (
     beats,
     begin,
@@ -62,13 +72,13 @@ from taran_rl.envs._taran.rules import (
     strongest_seat,
     trick_winner,
 )
-from taran_rl.envs._taran.sampling import sample_states
 from taran_rl.envs._taran.state import HAND, LOT, MAX_CARDS, PLAY, STATE, Rules, State, seats_in, stock_after
 from taran_rl.envs._taran.text import Card, read_cards
 from taran_rl.envs._taran.view import Trick, TrickPlays, View, action_for, read_observation, strength, view_of
 
 __all__ = [
     "ACTIONS",
+    "ATTACK_AT",
     "EACH_ACTION",
     "HAND",
     "HAND_AT",
@@ -98,7 +108,7 @@ __all__ = [
     "beats",
     "begin",
     "branch",
-    "card_planes",
+    "cards_held",
     "cards_in",
     "cards_of",
     "current_trick",
@@ -114,6 +124,7 @@ __all__ = [
     "laid_by",
     "lay",
     "list_unseen",
+    "make_kind",
     "move",
     "next_attacker",
     "observe",
@@ -121,8 +132,6 @@ __all__ = [
     "opposite",
     "pair_of_games",
     "parts_of",
-    "planes_of",
-    "planes_shape",
     "play_strength",
     "plays_at",
     "plays_on_table",
@@ -130,6 +139,7 @@ __all__ = [
     "rank_of",
     "read_attack",
     "read_attacked",
+    "read_attacker",
     "read_cards",
     "read_defending",
     "read_hand",
@@ -146,7 +156,6 @@ __all__ = [
     "read_unseen",
     "replay_observed",
     "reserve_strength",
-    "sample_states",
     "seats_in",
     "share_out",
     "slice_sizes",

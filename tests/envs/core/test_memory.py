@@ -18,7 +18,7 @@ from taran_rl.agents._specs.identity import agent_hash
 from taran_rl.agents._specs.loading import load_for
 from taran_rl.agents._specs.opponents import seat_against
 from taran_rl.envs._core.catalogue import make_game
-from taran_rl.eval import exploit, match, tournament
+from taran_rl.eval import collect, exploit, match, tournament
 from taran_rl.eval._benchmark import score_card
 from taran_rl.eval._matches.playing import Fixture
 from taran_rl.table._games.saved_game import SavedGame, restore
@@ -84,6 +84,13 @@ def test_partners_greedy_and_tournaments():
     assert partner.last_tricks > 0
     assert match(SPEC + "@greedy", "random", 100).score == match(SPEC, "random", 100).score
     assert SPEC in json.dumps(tournament([SPEC, "random"], games=20).to_dict())
+
+
+def test_its_decisions_are_collected():
+    agent = Historian()
+    data = collect(agent, "random", 30, finish="deck")
+    assert agent.last_tricks == 30
+    assert np.bincount(data.games).tolist() == [6] * 30
 
 
 def test_in_war_it_is_asked_for_every_flip():

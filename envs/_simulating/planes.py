@@ -6,11 +6,19 @@ import numpy as np
 
 from taran_rl._common.compiling import inlined, kernel
 from taran_rl.envs._core import make_game
-from taran_rl.envs._taran.cards import is_trump, rank_of
-from taran_rl.envs._taran.game import Taran, as_taran
-from taran_rl.envs._taran.layout import ATTACK_AT, HAND_AT, plays_at
-from taran_rl.envs._taran.reading import read_kind
-from taran_rl.envs._taran.state import HAND, PLAY, Rules
+from taran_rl.envs._taran import (
+    ATTACK_AT,
+    HAND,
+    HAND_AT,
+    PLAY,
+    Rules,
+    Taran,
+    as_taran,
+    is_trump,
+    plays_at,
+    rank_of,
+    read_kind,
+)
 
 
 def card_planes(observations: Any, game: str = "taran", **rules: Any) -> np.ndarray:

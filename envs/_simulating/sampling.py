@@ -7,24 +7,37 @@ import numpy as np
 from taran_rl._common.compiling import helper, inlined, kernel
 from taran_rl._common.errors import InputError
 from taran_rl.envs._core import OPPONENT_DRAW, draw_below, shuffle
-from taran_rl.envs._taran.cards import (
+from taran_rl.envs._taran import (
     ACTIONS,
+    HAND,
+    HAND_AT,
+    MAX_CARDS,
+    PLAY,
     Kinds,
+    Rules,
+    State,
+    Taran,
+    begin,
+    cards_held,
     cards_of,
+    current_trick,
     in_slot,
     is_full,
     is_trump,
     kinds_of,
+    lay,
+    list_unseen,
     make_kind,
+    move,
+    plays_at,
+    read_attacker,
+    read_defending,
+    read_kind,
+    share_out,
+    stock_after,
     trumps_in,
     with_card,
 )
-from taran_rl.envs._taran.game import Taran
-from taran_rl.envs._taran.layout import HAND_AT, plays_at
-from taran_rl.envs._taran.reading import list_unseen, read_attacker, read_defending, read_kind
-from taran_rl.envs._taran.rebuilding import cards_held, lay, share_out
-from taran_rl.envs._taran.rules import begin, current_trick, move
-from taran_rl.envs._taran.state import HAND, MAX_CARDS, PLAY, Rules, State, stock_after
 
 _TOLERANCE = 2e-3  # half precision stays within it, and another card does not
 
