@@ -1,7 +1,7 @@
 """The whole tree of the plain-Python Taran on 18 cards, dealt by kind of card, for OpenSpiel to read.
 
 Players have perfect recall here, which also tests that the observation loses nothing. Face down, the
-defender's information set leaves out the attack, and its observation is made here by taking the attack back.
+defender's information set leaves out the attack.
 """
 
 import copy
@@ -13,8 +13,7 @@ from plain_taran import PlainTaran, draws
 
 
 class PlainTree:
-    def __init__(self, face="up", **rules):
-        self.hides_attack = face == "down"
+    def __init__(self, **rules):
         self.rules, self.lines = rules, ['EFG 2 R "taran" { "first attacker" "first defender" } ""']
         self.sets, self.endings, self.chance_nodes = {}, {}, itertools.count(1)
         self.observations, self.numbers = {}, (itertools.count(1), itertools.count(1))
@@ -36,7 +35,7 @@ class PlainTree:
     def _decision(self, game, memories):
         seat, legal = game.player, game.legal()
         public = (
-            () if self.hides_attack else tuple(game.kinds(game.attack)),
+            tuple(game.visible_attack(seat)),
             game.attacker,
             *(tuple(game.kinds(p[s])) for *_, p in game.history for s in (0, 1)),
         )
@@ -44,8 +43,7 @@ class PlainTree:
         if (seat, memory) not in self.sets:
             known = (seat, *memory[-2:])
             if known not in self.observations:
-                seen = seen_face_down(game, seat) if self.hides_attack else game.flat(seat)
-                self.observations[known] = np.array(seen, np.float32)
+                self.observations[known] = np.array(game.flat(seat), np.float32)
             self.sets[seat, memory] = (next(self.numbers[seat]), self.observations[known], legal)
         # Actions are named by their place in the list, since OpenSpiel numbers names as it first meets them.
         number, names = self.sets[seat, memory][0], " ".join(f'"a{place}"' for place in range(len(legal)))
@@ -76,14 +74,6 @@ class PlainTree:
         }
         keys = pyspiel.UniformRandomPolicy(self.game).policy_table()
         return pyspiel.exploitability(self.game, {key: sorted(by_name[key.rpartition("-")[2]]) for key in keys})
-
-
-def seen_face_down(game, seat):
-    """For the player to move."""
-    before = copy.copy(game)
-    before.stock, before.attack = game.stock + game.attack, []
-    slices = before.observation(seat) | {"turn": [not game.attack, bool(game.attack)]}
-    return [float(value) for part in slices.values() for value in part]
 
 
 def after(game, action, stock, lot):
