@@ -18,6 +18,7 @@ from taran_rl.envs._core.traits import Traits
 
 MOVERS = np.empty(0, np.int8)  # as `seats`: the player to move, in each game
 ON_ILLEGAL = ("forfeit", "raise", "correct")
+STATES_AT_ONCE = 256
 
 
 def state_fields(seats: int) -> list[tuple[Any, ...]]:
@@ -185,9 +186,16 @@ class Game(abc.ABC):
 
     def full_states(self, states: np.ndarray) -> np.ndarray:
         """[N, S]: everything about each game, hidden cards too, in [0, 1]."""
-        count, seats = len(states), np.arange(self.traits.seats, dtype=np.int8)
-        observations, _ = self.observe(states, np.arange(count).repeat(len(seats)), np.tile(seats, count))
-        return np.concatenate([observations.reshape(count, -1), self._hidden(states)], axis=1, dtype=np.float32)
+        seats = np.arange(self.traits.seats, dtype=np.int8)
+        hidden, seen_size = self._hidden(states), len(seats) * self.observation_size
+        whole = np.empty((len(states), seen_size + hidden.shape[1]), np.float32)
+        whole[:, seen_size:] = hidden
+        # In small pieces: a second array as large as the result costs more in fresh memory than all the rest.
+        for start in range(0, len(states), STATES_AT_ONCE):
+            rows = np.arange(start, min(start + STATES_AT_ONCE, len(states)))
+            observations, _ = self.observe(states, rows.repeat(len(seats)), np.tile(seats, len(rows)))
+            whole[start : start + len(rows), :seen_size] = observations.reshape(len(rows), -1)
+        return whole
 
     def narrate(self, history: Sequence[Any], names: Sequence[str]) -> list[str]:
         """A finished game in words, from its state before each move and after the last."""

@@ -142,3 +142,8 @@ def test_bad_input_is_named():
     for message, call in calls.items():
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_the_states_of_a_large_batch_are_those_of_its_games():
+    batch, rows = make_batch("taran", 600, seed=0), [0, 255, 256, 599]
+    assert np.array_equal(batch.state()[rows], batch.take(rows).state())
