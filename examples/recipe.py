@@ -40,10 +40,8 @@ def saved_agent(script: str, inputs: int = OBSERVATION) -> Policy:
     return agent
 
 
-def train_and_match(
-    script: str, train: Callable[[int, int], torch.nn.Module], steps: int, game_flags: Sequence[str] = ()
-) -> None:
-    """Train a network shaped like `mlp()`, save it, and enter the script's `agent` in a match with `game_flags`."""
+def train_as_asked(script: str, train: Callable[[int, int], torch.nn.Module], steps: int) -> torch.nn.Module:
+    """Train by the command line's flags, unless the script already has saved weights."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--seed", type=int, default=0)
@@ -52,7 +50,15 @@ def train_and_match(
         sys.exit(f"{path} already exists; move it away to train again")
     torch.set_num_threads(1)
     torch.manual_seed(options.seed)
-    trained = train(options.steps, options.seed).parameters()
+    trained = train(options.steps, options.seed)
     path.parent.mkdir(exist_ok=True)
+    return trained
+
+
+def train_and_match(
+    script: str, train: Callable[[int, int], torch.nn.Module], steps: int, game_flags: Sequence[str] = ()
+) -> None:
+    """Train a network shaped like `mlp()`, save it, and enter the script's `agent` in a match with `game_flags`."""
+    trained, path = train_as_asked(script, train, steps).parameters(), weights_of(script)
     save_file({name: tensor.detach() for name, tensor in zip(mlp().state_dict(), trained, strict=True)}, path)
     sys.exit(main(["match", f"{script}:agent@greedy", "random", *game_flags]))

@@ -1,12 +1,11 @@
 """An agent with memory: an LSTM, trained by self-play on the batch view, with a state for each game and seat."""
 
-import argparse
 import functools
 import sys
 
 import numpy as np
 import torch
-from recipe import ACTIONS, OBSERVATION, WIDTH, weights_of
+from recipe import ACTIONS, OBSERVATION, WIDTH, train_as_asked, weights_of
 from safetensors.torch import load_file, save_file
 
 from taran_rl.cli import main
@@ -73,15 +72,5 @@ class Remembering:
 agent = Remembering()
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--steps", type=int, default=300_000)
-    parser.add_argument("--seed", type=int, default=0)
-    options, path = parser.parse_args(), weights_of(__file__)
-    if path.exists():
-        sys.exit(f"{path} already exists; move it away to train again")
-    torch.set_num_threads(1)
-    torch.manual_seed(options.seed)
-    trained = train(options.steps, options.seed)
-    path.parent.mkdir(exist_ok=True)
-    save_file(trained.state_dict(), path)
+    save_file(train_as_asked(__file__, train, 300_000).state_dict(), weights_of(__file__))
     sys.exit(main(["match", f"{__file__}:agent@greedy", "random"]))
