@@ -1,11 +1,13 @@
 """Evaluation: how good an agent is, and how sure that is."""
 
+from taran_rl.eval._analysis import Advice, advise
 from taran_rl.eval._benchmark import benchmark
 from taran_rl.eval._exploitability import Exploitability, Solution, exploit, solve
 from taran_rl.eval._matches import Decisions, MatchResult, Record, Score, collect, match, read_decisions, read_records
 from taran_rl.eval._tournaments import Standing, TournamentResult, tournament
 
 __all__ = [
+    "Advice",
     "Decisions",
     "Exploitability",
     "MatchResult",
@@ -14,6 +16,7 @@ __all__ = [
     "Solution",
     "Standing",
     "TournamentResult",
+    "advise",
     "benchmark",
     "collect",
     "exploit",

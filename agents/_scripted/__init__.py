@@ -11,6 +11,7 @@ from taran_rl.agents._scripted.blind_ending import (
 from taran_rl.agents._scripted.counter import Counter, counter_for, weigh_observed
 from taran_rl.agents._scripted.deterministic import Deterministic, with_sound_ending
 from taran_rl.agents._scripted.endgame import ending_values, in_ending, last_trick, two_tricks
+from taran_rl.agents._scripted.ending_worth import ending_action_rewards, ending_rewards
 from taran_rl.agents._scripted.odds import set_odds, strike_chance
 from taran_rl.agents._scripted.probes import probe_answers, probe_positions
 from taran_rl.agents._scripted.rollouts import COUNTING, best_by_rollouts, rollout_space
@@ -34,6 +35,8 @@ __all__ = [
     "best_offered",
     "counter_for",
     "counting_space",
+    "ending_action_rewards",
+    "ending_rewards",
     "ending_space",
     "ending_values",
     "in_ending",

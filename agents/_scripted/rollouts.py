@@ -6,9 +6,10 @@ import numpy as np
 
 from taran_rl._common.compiling import as_int, helper, inlined, kernel
 from taran_rl.agents._scripted.baselines import by_habit
-from taran_rl.agents._scripted.blind_ending import EndingSpace, solve_blind_ending
+from taran_rl.agents._scripted.blind_ending import EndingSpace
 from taran_rl.agents._scripted.counter import weigh_observed
-from taran_rl.agents._scripted.endgame import ending_value, in_ending
+from taran_rl.agents._scripted.endgame import in_ending
+from taran_rl.agents._scripted.ending_worth import ending_reward
 from taran_rl.agents._scripted.weighing import (
     CountingSpace,
     best_offered,
@@ -164,15 +165,7 @@ def _play_out(
         if game.end:
             return 1.0 * game.rewards[0]
         if taran.seats_in(game, rules) == 2 and rules.tricks - taran.current_trick(game, rules) <= 2:
-            break
-    seat = game.player
-    hand, other = taran.kinds_of(game.hands[seat], rules), taran.kinds_of(game.hands[1 - seat], rules)
-    lead = as_int(game.tricks[seat]) - as_int(game.tricks[1 - seat])
-    if blind is None:
-        value = ending_value(hand, other, lead, rules, space.counting.strengths)
-    else:
-        value = solve_blind_ending(hand, other, lead, rules, blind)
-    return -value if seat else value
+            return ending_reward(game, rules, space.counting.strengths, blind)
 
 
 @inlined

@@ -1,6 +1,7 @@
 """A file for each command: its docstring is the help, and it has `add_arguments` and `run`."""
 
 from taran_rl.cli._commands import (
+    advise,
     benchmark,
     compare,
     control,
@@ -15,7 +16,7 @@ from taran_rl.cli._commands import (
 )
 
 # In the order of the help.
-_MODULES = (train, match, tournament, control, replay, solve, exploit, benchmark, compare, experiment, play)
+_MODULES = (train, match, tournament, control, replay, solve, exploit, benchmark, compare, experiment, advise, play)
 COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 __all__ = ["COMMANDS"]

@@ -2,7 +2,7 @@
 
 from taran_rl.envs._core.catalogue import GAMES, Entry, make_game, observation_slices, stored_game
 from taran_rl.envs._core.deals import Deal, check_deck
-from taran_rl.envs._core.game import Game, check_on_illegal, state_fields
+from taran_rl.envs._core.game import Game, check_on_illegal, copies_of, state_fields
 from taran_rl.envs._core.gate import checked_masks
 from taran_rl.envs._core.memory import (
     Memories,
@@ -91,6 +91,7 @@ __all__ = [
     "checked_masks",
     "checked_state",
     "choose",
+    "copies_of",
     "draw",
     "draw_below",
     "draw_uniform",

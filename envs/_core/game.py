@@ -233,6 +233,12 @@ class Game(abc.ABC):
         """[N, H]: what no player sees."""
 
 
+def copies_of(states: np.ndarray, count: int) -> np.ndarray:
+    """Each game `count` times running."""
+    as_bytes = states.view(np.uint8).reshape(len(states), -1)  # NumPy copies records field by field
+    return as_bytes.repeat(count, axis=0).view(states.dtype)[:, 0]
+
+
 def _spelt(options: Mapping[str, Any], keys: Iterable[str]) -> str:
     return ", ".join(f"{key}={options[key]}" for key in keys)
 

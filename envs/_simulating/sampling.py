@@ -42,12 +42,18 @@ from taran_rl.envs._taran import (
 _TOLERANCE = 2e-3  # half precision stays within it, and another card does not
 
 
-def sample_states(game: Taran, observations: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """For each observation, as many games as it has `keys` [N, count]. In each, seat 0 sees that observation."""
+def sample_states(game: Taran, observations: np.ndarray, keys: np.ndarray, lay_face_down: bool = True) -> np.ndarray:
+    """For each observation, as many games as it has `keys` [N, count]. In each, seat 0 sees that observation.
+
+    Without `lay_face_down`, an attack that lies face down is left in its hand, for the caller to lay.
+    """
     states = np.zeros(keys.size, game.dtype)
     is_whole = np.empty(len(observations), bool)
     words = states.view(np.uint64).reshape(len(states), -1)
-    _sample_rows(observations, keys, game.plain_rules, np.zeros(MAX_CARDS, np.int64), states, words, is_whole)
+    hidden = np.zeros(MAX_CARDS, np.int64)
+    _sample_rows(observations, keys, game.plain_rules, lay_face_down, hidden, states, words, is_whole)
+    if not lay_face_down:  # the observations are the project's own, and those games cannot give them yet
+        return states
     firsts = np.arange(0, keys.size, keys.shape[1])
     rebuilt, _ = game.observe(states, firsts, np.zeros(len(firsts), np.int8))
     differs = np.abs(rebuilt - observations) > _TOLERANCE
@@ -64,6 +70,7 @@ def _sample_rows(
     observations: np.ndarray,
     keys: np.ndarray,
     plain_rules: Any,
+    lay_face_down: bool,
     hidden: np.ndarray,
     games: np.ndarray,
     words: np.ndarray,
@@ -87,7 +94,7 @@ def _sample_rows(
             game.key = keys[row, index]
             shuffle(hidden, count, game.key)
             share_out(hidden, count, game.key, rules, game)
-            if lies_face_down:
+            if lies_face_down and lay_face_down:
                 move(game, draw_below(game.key, OPPONENT_DRAW, ACTIONS) * is_full(game.hands[1]), rules)
 
 

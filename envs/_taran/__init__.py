@@ -4,6 +4,7 @@ from taran_rl.envs._taran.cards import (
     ACTIONS,
     EACH_ACTION,
     OFFERS,
+    SLOT_BITS,
     SLOTS,
     STRIKE,
     Kinds,
@@ -16,6 +17,7 @@ from taran_rl.envs._taran.cards import (
     kept_by,
     kinds_of,
     laid_by,
+    make_card,
     make_kind,
     offer_of,
     opposite,
@@ -72,8 +74,20 @@ from taran_rl.envs._taran.rules import (
     strongest_seat,
     trick_winner,
 )
-from taran_rl.envs._taran.state import HAND, LOT, MAX_CARDS, PLAY, STATE, Rules, State, seats_in, stock_after
-from taran_rl.envs._taran.text import Card, read_cards
+from taran_rl.envs._taran.state import (
+    HAND,
+    LOT,
+    MAX_CARDS,
+    MAX_TRICKS,
+    PLAY,
+    STATE,
+    WINNER,
+    Rules,
+    State,
+    seats_in,
+    stock_after,
+)
+from taran_rl.envs._taran.text import Card, Cards, read_cards, spelt
 from taran_rl.envs._taran.view import Trick, TrickPlays, View, action_for, read_observation, strength, view_of
 
 __all__ = [
@@ -84,13 +98,17 @@ __all__ = [
     "HAND_AT",
     "LOT",
     "MAX_CARDS",
+    "MAX_TRICKS",
     "OFFERS",
     "PLAY",
     "SLOTS",
+    "SLOT_BITS",
     "STATE",
     "STRIKE",
     "TRICKS_AT",
+    "WINNER",
     "Card",
+    "Cards",
     "Group",
     "Kinds",
     "Rules",
@@ -124,6 +142,7 @@ __all__ = [
     "laid_by",
     "lay",
     "list_unseen",
+    "make_card",
     "make_kind",
     "move",
     "next_attacker",
@@ -159,6 +178,7 @@ __all__ = [
     "seats_in",
     "share_out",
     "slice_sizes",
+    "spelt",
     "stock_after",
     "strength",
     "strengths_at",

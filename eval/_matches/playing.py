@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from taran_rl._common.compiling import as_int, kernel
-from taran_rl.envs._core import Game, Memories, Note, Policy, Stream, choose, drawn_seats, game_keys
+from taran_rl.envs._core import Game, Memories, Note, Policy, Stream, choose, copies_of, drawn_seats, game_keys
 
 # Told of each move before it is made: (which of the agents, states, rows, actions).
 Watcher = Callable[[int, np.ndarray, np.ndarray, np.ndarray], None]
@@ -35,8 +35,7 @@ class Fixture:
         sides = self.game.traits.sides
         if self.paired:
             states = self.game.start(game_keys(self.seed, count // sides, self.stream, start // sides))
-            as_bytes = states.view(np.uint8).reshape(len(states), -1)  # NumPy copies records field by field
-            return as_bytes.repeat(sides, axis=0).view(states.dtype)[:, 0], (np.arange(count) % sides).astype(np.int8)
+            return copies_of(states, sides), (np.arange(count) % sides).astype(np.int8)
         keys = game_keys(self.seed, count, self.stream, start)
         return self.game.start(keys), drawn_seats(keys, sides)
 

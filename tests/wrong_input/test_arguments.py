@@ -26,6 +26,7 @@ CALLS = {
     "agents.strategy": {"choose": lambda view: view.plays[0]},
     "agents.from_torch": {"model": lambda observations: observations[:, :20]},
     "agents.from_sb3": {"model": None},
+    "eval.advise": {"hand": "1 2 3 4 5 6", "judge": "bait", "deals": 1},
     "eval.match": {"first": "bait", "second": "random", "games": 2},
     "eval.collect": {"first": "bait", "second": "random", "games": 2},
     "eval.read_decisions": {"path": DATA / "stored" / "v2" / "decisions.npz"},

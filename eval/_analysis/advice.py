@@ -1,0 +1,110 @@
+"""Ranks the plays of a position."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import check_count, check_seed
+from taran_rl.agents._specs import Agent, Spec
+from taran_rl.envs._core import make_game
+from taran_rl.envs._simulating import observe_typed
+from taran_rl.envs._taran import SLOTS, Taran, spelt, view_of
+from taran_rl.eval._analysis.judges import load_judge, with_decisions
+from taran_rl.eval._analysis.worth import deals_within, rate_plays
+
+MAX_DEALS = 1_000_000
+_JUDGE_MOVES = 50_000  # a network makes them in about a fifth of a second
+# Standard errors. The best of up to 20 plays is flattered by its luck, so the usual 1.96 would be too few.
+_CLEAR_COST = 3
+
+
+@dataclass(frozen=True)
+class RatedPlay:
+    """Cards are as they are typed. `cost` is the best play's score less this one's."""
+
+    cards: str
+    kept: str
+    action: int
+    score: float
+    interval: tuple[float, float]
+    cost: float
+    is_worse: bool  # whether the cost lies beyond its error
+    sum: int
+    is_strike: bool
+    beats_attack: bool | None  # None if there is no attack to see
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`plays` are best first. If `exact`, no deals were sampled, and the judge had no part."""
+
+    plays: tuple[RatedPlay, ...]
+    trick: int  # from 1
+    role: str  # "attack" or "defence"
+    exact: bool
+    judge: str
+    deals: int
+    game: str
+    rules: dict[str, Any]
+
+
+def advise(
+    hand: str,
+    attack: str | Sequence[str] = (),
+    tricks: str | Sequence[str] = (),
+    *,
+    judge: Spec | None = None,
+    deals: int | None = None,
+    game: str = "taran",
+    seed: int = 0,
+    **rules: Any,
+) -> Advice:
+    """Each play of `hand`, such as "4 4 1* 2 9 6", with the score to expect from it.
+
+    `attack` lists the plays on the table, and `tricks` the finished tricks, as in "me 2 9 6 / 1* 7 9". Both are in the
+    order laid. Each play is tried on `deals` deals: by default, as many as a network plays out in a fifth of a second.
+    """
+    played = with_decisions(make_game(game, rules))
+    seed = check_seed(seed)
+    deals = None if deals is None else check_count("deals", deals, 1, MAX_DEALS)
+    observations, masks = observe_typed(played, hand, attack, tricks)
+    return advice_on(played, observations[0], masks[0], load_judge(judge, played, quick=True), deals, seed)
+
+
+def advice_on(
+    game: Taran, observation: np.ndarray, mask: np.ndarray, judge: Agent, deals: int | None = None, seed: int = 0
+) -> Advice:
+    """For a game's own observation, of the player to move."""
+    view = view_of(game, observation)
+    actions = np.flatnonzero(mask).tolist()
+    deals = deals or deals_within(_JUDGE_MOVES, game, observation, len(actions))
+    worths = rate_plays(game, observation[None], mask[None], judge, deals=deals, seed=seed)
+    plays = []
+    for action in actions:
+        cards = [view.hand[slot] for slot in SLOTS[action]]
+        cost = float(worths.costs[0, action])
+        play = RatedPlay(
+            cards=spelt(cards),
+            kept=spelt(view.kept(cards)),
+            action=action,
+            score=float(worths.scores[0, action]),
+            interval=(float(worths.lows[0, action]), float(worths.highs[0, action])),
+            cost=cost,
+            is_worse=bool(cost > _CLEAR_COST * worths.cost_errors[0, action]),
+            sum=sum(card.rank for card in cards),
+            is_strike=len({card.rank for card in cards}) == 1,
+            beats_attack=view.wins(cards) if view.attack else None,
+        )
+        plays.append(play)
+    exact = not worths.errors[0, actions].any()
+    return Advice(
+        plays=tuple(sorted(plays, key=lambda play: -play.score)),
+        trick=len(view.history) + 1,
+        role="defence" if view.defending else "attack",
+        exact=exact,
+        judge=judge.spec,
+        deals=0 if exact else deals,
+        **game.describe(),
+    )

@@ -1,0 +1,31 @@
+"""The agent by whose play others' moves are rated."""
+
+from taran_rl._common.errors import InputError
+from taran_rl.agents._specs import Agent, Spec, champion_game, load_for
+from taran_rl.envs._core import Game
+from taran_rl.envs._taran import Taran, as_taran
+
+
+def with_decisions(game: Game) -> Taran:
+    """Any game whose moves cannot be rated is refused."""
+    if not game.traits.has_decisions:
+        raise InputError(f"there is nothing to decide in {game.name}: the shuffle fixes the result")
+    return as_taran(game, "a judge")
+
+
+def load_judge(spec: Spec | None, game: Game, quick: bool = False) -> Agent:
+    """By default the champion, or `search` under rules that the champion does not know.
+
+    `search` is far too slow to play out thousands of games for one move. Where that is needed, ask for a `quick`
+    judge, which is then `counter`: the agent by which `search` plays out its own.
+    """
+    with_decisions(game)
+    if spec is None:
+        spec = "champion" if champion_game(game) else "counter" if quick else "search"
+    try:
+        judge = load_for(spec, game)
+    except InputError as error:
+        raise InputError(f"the judge: {error}") from error
+    if judge.capabilities.memory:
+        raise InputError(f"the judge {judge.spec} has memory, so it cannot take over in the middle of a game")
+    return judge

@@ -1,0 +1,112 @@
+"""The worth of each play: the score to expect from it, given only what the player knows.
+
+The hidden cards are drawn uniformly from the unseen ones, and a judge plays on in every seat. Between two, both hands
+are known once the stock is empty, and the last two tricks are played perfectly.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from taran_rl.agents._scripted import ending_action_rewards, ending_rewards
+from taran_rl.envs._core import Policy, Stream, choose, copies_of, game_keys
+from taran_rl.envs._simulating import sample_states
+from taran_rl.envs._taran import Taran
+from taran_rl.eval._stats import ALPHA
+
+_Z = float(-ndtri(ALPHA / 2))
+_DEALS_AT_ONCE = 512
+_FEWEST_DEALS, _MOST_DEALS = 64, 4096  # of `deals_within`
+
+
+class Worths(NamedTuple):
+    """Arrays [N, A], which are NaN for the actions that were not rated. Errors are standard errors, and 0 if exact."""
+
+    scores: np.ndarray
+    errors: np.ndarray
+    lows: np.ndarray  # the 95% interval
+    highs: np.ndarray
+    costs: np.ndarray  # the best play's score, less this one's
+    cost_errors: np.ndarray  # far smaller than the scores' own, since all plays meet the same deals
+
+
+def rate_plays(
+    game: Taran, observations: np.ndarray, masks: np.ndarray, judge: Policy, *, deals: int, seed: int
+) -> Worths:
+    """Rates the actions that `masks` offer, which may be fewer than the game does.
+
+    The observations are a game's own, of players who are to move. Each one's result is the same in any batch.
+    """
+    worths = Worths(*np.full((len(Worths._fields), *masks.shape), np.nan))
+    for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
+        actions = np.flatnonzero(mask)
+        is_exact = game.traits.seats == 2 and _tricks_left(game, observation) <= 2
+        if is_exact and _tricks_left(game, observation) == 2:
+            rewards = ending_action_rewards(game, observation)[None, actions].round(9)  # equal plays must tie
+        else:
+            keys = game_keys(seed, 1 if is_exact else deals, Stream.SAMPLING)
+            parts = (keys[start : start + _DEALS_AT_ONCE] for start in range(0, len(keys), _DEALS_AT_ONCE))
+            rewards = np.concatenate([_play_out(game, observation, actions, judge, part) for part in parts])
+        for column, values in zip(worths, _summary(game.traits.scores(rewards), is_exact), strict=True):
+            column[row, actions] = values
+    return worths
+
+
+def deals_within(moves: int, game: Taran, observation: np.ndarray, plays: int) -> int:
+    """How many deals keep the judge to about so many moves, and so to about the same time in any position."""
+    unplayed = 2 if game.traits.seats == 2 else 1  # the tricks that are solved, or forced
+    moves_a_game = max(1, game.traits.seats * (_tricks_left(game, observation) - unplayed))
+    return min(max(moves // (plays * moves_a_game), _FEWEST_DEALS), _MOST_DEALS)
+
+
+def _tricks_left(game: Taran, observation: np.ndarray) -> int:
+    """With the one under way."""
+    return game.rules.tricks - round(float(observation[game.slices["tricks"]].sum()) * game.rules.tricks)
+
+
+def _play_out(game: Taran, observation: np.ndarray, actions: np.ndarray, judge: Policy, keys: np.ndarray) -> np.ndarray:
+    """The player's reward, [deal, action]. All actions meet the same cards, and the same luck in sampled moves."""
+    seats, tricks = game.traits.seats, game.rules.tricks
+    dealt = sample_states(game, observation[None], keys[None], lay_face_down=False)
+    if dealt["player"][0] != 0:  # the attack lies face down, and is the judge's too
+        every_deal = np.arange(len(dealt))
+        game.step(dealt, every_deal, choose(judge, game, dealt, every_deal))
+    states = copies_of(dealt, len(actions))
+    live = np.arange(len(states))
+    game.step(states, live, np.tile(actions, len(dealt)))
+    while len(live := live[states["end"][live] == 0]):
+        moves = int(states["moves"][live[0]])  # the same in every game
+        if seats == 2 and moves == seats * (tricks - 2):
+            break
+        is_forced = moves >= seats * (tricks - 1)
+        game.step(states, live, np.zeros_like(live) if is_forced else choose(judge, game, states, live))
+    rewards = game.rewards(states)[:, 0].copy()
+    if len(live):
+        rewards[live] = ending_rewards(game, states, live)
+    return rewards.reshape(len(dealt), len(actions))
+
+
+def _summary(scores: np.ndarray, is_exact: bool) -> Worths:
+    """Of scores [deal, action]."""
+    means = scores.mean(axis=0)
+    shortfalls = scores[:, [means.argmax()]] - scores
+    if is_exact:
+        return Worths(means, 0 * means, means, means, shortfalls[0], 0 * means)
+    centres, errors = _padded_mean(scores, lowest=0)
+    lows, highs = (centres - _Z * errors).clip(0, means), (centres + _Z * errors).clip(means, 1)
+    _, cost_errors = _padded_mean(shortfalls, lowest=-1)
+    cost_errors[means.argmax()] = 0
+    return Worths(means, errors, lows, highs, shortfalls.mean(axis=0), cost_errors)
+
+
+def _padded_mean(samples: np.ndarray, lowest: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and its standard error, after adding z²/2 samples at either end of the range, `lowest` to 1.
+
+    As in `fixed_interval`, that keeps them honest where nearly all the samples agree.
+    """
+    padding = _Z**2 / 2
+    count = len(samples) + 2 * padding
+    means = (samples.sum(axis=0) + padding * (lowest + 1)) / count
+    squares = (np.square(samples).sum(axis=0) + padding * (lowest**2 + 1)) / count
+    return means, np.sqrt((squares - means**2) / count)
