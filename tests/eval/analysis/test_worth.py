@@ -1,0 +1,151 @@
+"""The worth of plays, held to an exact calculation on the plain rules."""
+
+import copy
+import functools
+import random
+
+import numpy as np
+import pytest
+from helpers import label, random_deal
+from plain_taran import PlainTaran, draws
+from scipy.optimize import linprog
+
+from taran_rl.agents._specs.loading import load_for
+from taran_rl.envs._core.catalogue import make_game
+from taran_rl.eval._analysis.worth import rate_plays
+
+MINI = {"ranks": 3, "suits": 8}
+
+
+def after(game, action):
+    game = copy.copy(game)
+    game.hands, game.tricks, game.history = list(game.hands), list(game.tricks), list(game.history)
+    game.step(action)
+    return game
+
+
+def matrix_value(payoffs):
+    """What the row player can make sure of."""
+    rows, columns = np.shape(payoffs)
+    constraints = np.c_[-np.transpose(payoffs), np.ones(columns)]
+    bounds = [(0, 1)] * rows + [(None, None)]
+    return -linprog([0] * rows + [-1], constraints, [0] * columns, [[1] * rows + [0]], [1], bounds).fun
+
+
+class Exact:
+    """Seat 0's score, if `thrifty` plays until the last two tricks, and those are played perfectly."""
+
+    def __init__(self):
+        self.endings = {}
+
+    def score(self, game):
+        if game.over:
+            return (game.reward(0) + 1) / 2
+        if game.total - sum(game.tricks) > 2:
+            return self.score(after(game, game.baseline("thrifty")))
+        key = str(([game.kinds(hand) for hand in game.hands], game.kinds(game.attack), game.tricks, game.player))
+        if key not in self.endings:
+            self.endings[key] = self.ending(game)
+        return self.endings[key]
+
+    def ending(self, game):
+        attacked = [after(game, action) for action in game.legal()]
+        if game.rules["face"] == "up" or len(game.hands[game.player]) == 3:
+            return (min if game.player else max)(map(self.score, attacked))
+        scores = np.array([[self.score(after(each, reply)) for reply in each.legal()] for each in attacked])
+        return 1 - matrix_value(1 - scores) if game.player else matrix_value(scores)
+
+    def worth(self, game, action):
+        """Over every way in which the cards that seat 0 has not seen could lie. At most one draw is left."""
+        total = 0
+        lies_face_down = game.rules["face"] == "down" and bool(game.table)
+        for chance, hand, stock in draws(game.unseen(0), 6 if lies_face_down else len(game.hands[1])):
+            for share, top, rest in draws(stock, min(3, len(stock))):
+                world = copy.copy(game)
+                world.hands, world.stock = [game.hands[0], game._sorted(hand)], top + rest
+                if lies_face_down:
+                    world.table, world.leader, world.player = {}, None, 1
+                    world = after(world, world.baseline("thrifty"))
+                total += chance * share * self.score(after(world, action))
+        return total
+
+
+def position(seed, trick, defending, **rules):
+    """Seat 0 is to move, after random play."""
+    rng = random.Random(seed)
+    while True:
+        game = PlainTaran(**random_deal(rng.random(), **rules) | {"trump": 0}, **rules)
+        for _ in range(2 * (trick - 1) + defending):
+            game = game if game.over else after(game, rng.choice(game.legal()))
+        if game.player == 0 and not game.over:
+            return game
+
+
+def rated(plain, deals, seed=0, judge="thrifty", **rules):
+    game = make_game("taran", rules)
+    mask = np.isin(np.arange(20), plain.legal()).astype(np.int8)
+    observation = np.float32(plain.flat(0))
+    worths = rate_plays(game, observation[None], mask[None], load_for(judge, game), deals=deals, seed=seed)
+    return type(worths)(*(column[0, plain.legal()] for column in worths))
+
+
+@functools.cache
+def exact_worths(seed, defending, face):
+    plain = position(seed, 2, defending, **MINI, face=face)
+    exact = Exact()
+    return plain, np.array([exact.worth(plain, action) for action in plain.legal()])
+
+
+@pytest.mark.parametrize("face", ["up", pytest.param("down", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("defending", [False, True])
+def test_the_worth_agrees_with_an_exact_calculation(defending, face):
+    plain, truth = exact_worths(1, defending, face)
+    worths = rated(plain, 20_000, **MINI, face=face)
+    assert np.ptp(truth) > 0.05
+    assert np.all(np.abs(worths.scores - truth) < 4 * worths.errors)
+    assert np.all(np.abs(worths.costs - (truth[worths.scores.argmax()] - truth)) <= 4 * worths.cost_errors)
+    assert worths.errors.max() < 0.004
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deals", [64, 500])
+def test_intervals_cover_at_their_rate(deals):
+    covered, widths = [], []
+    for number in range(12):
+        plain, truth = exact_worths(number, number % 2, "up")
+        repeats = [rated(plain, deals, 1000 * number + seed, **MINI) for seed in range(200)]
+        covered += [np.mean((each.lows <= truth + 1e-9) & (truth - 1e-9 <= each.highs)) for each in repeats]
+        widths.append(np.mean([each.errors for each in repeats]) / np.std([each.scores for each in repeats], 0).mean())
+    assert np.mean(covered) >= 0.94
+    assert np.median(widths) < (1.5 if deals < 100 else 1.1)  # and not by being wide
+
+
+@pytest.mark.parametrize("rules", [{}, {"tie": "defender", "next_attacker": "alternate"}, MINI], ids=label)
+def test_the_last_two_tricks_are_exact_whoever_judges(rules):
+    last = 4 if rules == MINI else 6
+    for seed in range(12):
+        plain = position(seed, last - (seed < 10), seed % 2, **rules)
+        worths = rated(plain, 5, judge="random", **rules)
+        assert worths.scores.tolist() == [Exact().score(after(plain, action)) for action in plain.legal()]
+        assert (worths.errors.any(), worths.cost_errors.any()) == (False, False)
+
+
+@pytest.mark.slow
+def test_face_down_the_best_ending_plays_are_worth_the_matrix_games_value():
+    mixed = 0
+    for seed in range(30):
+        plain = position(seed, 5, False, face="down")
+        value = Exact().score(plain)
+        mixed += value not in (0, 0.5, 1)
+        assert rated(plain, 5, judge="random", face="down").scores.max() == pytest.approx(value, abs=1e-6)
+        defender = copy.copy(plain)
+        defender.hands, defender.tricks, defender.attacker, defender.player = (
+            plain.hands[::-1],
+            plain.tricks[::-1],
+            1,
+            1,
+        )
+        defender.history = [(1 - a, 1 - w, {1 - s: p for s, p in plays.items()}) for a, w, plays in plain.history]
+        worths = rated(after(defender, 0), 5, judge="random", face="down")
+        assert worths.scores.max() == pytest.approx(1 - value, abs=1e-6)
+    assert mixed > 2
