@@ -4,7 +4,7 @@ PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
 DEMO ?= runs/demo-$(shell date +%Y%m%d-%H%M%S)
 DEMO := $(DEMO)
 
-.PHONY: install demo test test-slow test-bounds test-lowest lint format bench
+.PHONY: install demo test test-gpu test-slow test-bounds test-lowest lint format bench
 
 install: .venv/installed build/typed/taran_rl
 
@@ -23,7 +23,10 @@ demo: install
 	@echo "Open the report in a browser: $(DEMO)/tournament/report.html"
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not slow"
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not slow and not gpu"
+
+test-gpu: install
+	$(BIN)/pytest -m gpu
 
 # The slow tests run the real libraries that the extras name.
 .venv/extras: .venv/installed

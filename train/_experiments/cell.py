@@ -24,6 +24,7 @@ from taran_rl.train._runs import judged_score, train
 from taran_rl.train._settings import MAX_STEPS, make_config
 
 _CURVE_POINTS, _CURVE_GAMES = 8, 2000
+_NEAR_ENOUGH = 0.95  # a trainer that yields just short of a number of steps has reached it
 
 
 class Outcome(NamedTuple):
@@ -64,19 +65,36 @@ def _train_and_judge(cell: Cell, folder: Path) -> dict[str, Any]:
     agent, curve = (_with_own_trainer if cell.trainer else _with_ppo)(cell, game, folder)
     result: dict[str, Any] = {"scores": _judge(agent, game, cell, cell.judging.games, Stream.EXPERIMENT)}
     result["curve"] = curve
-    if cell.judging.exploitability and not (target := load_for(agent, game)).capabilities.memory:
-        result["exploitability"] = respond_to(target, as_solvable(game, "exploitability")).exploitability
+    if cell.judging.exploitability:
+        exact = _exploitability(agent, game)
+        result |= exact
+        if cell.judging.exploitability_at and curve:
+            curve[-1] |= exact
     return result
 
 
+def _exploitability(agent: Spec, game: Game) -> dict[str, float]:
+    """Nothing, for an agent with memory."""
+    if (target := load_for(agent, game)).capabilities.memory:
+        return {}
+    return {"exploitability": respond_to(target, as_solvable(game, "exploitability")).exploitability}
+
+
 def _with_ppo(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[Point]]:
-    opponents = [task.opponent for task in cell.judging.tasks if not task.rules]
+    opponents = [task.opponent for task in cell.judging.tasks if not task.rules and not task.partner]
     logging: dict[str, Any] = {
         "eval_opponents": opponents,
         "eval_every": max(make_config(cell.settings).steps // _CURVE_POINTS, 1),
     }
     logging["eval_games"] = min(cell.judging.games, _CURVE_GAMES)
-    return folder, train(folder, **logging | cell.settings, seed=cell.seed).curve
+    settings: dict[str, Any] = logging | cell.settings | {"seed": cell.seed}
+    exact: dict[int, dict[str, float]] = {}
+    for steps in cell.judging.exploitability_at:  # a run that is stopped and resumed ends as one that never stopped
+        so_far: dict[str, Any] = settings | {"steps": steps}
+        stopped_at = train(folder, resume=bool(exact), **so_far).steps
+        exact[stopped_at] = _exploitability(folder, game)
+    curve = train(folder, resume=bool(exact), **settings).curve
+    return folder, [point | exact.get(point["steps"], {}) for point in curve]
 
 
 def _with_own_trainer(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[Point]]:
@@ -88,8 +106,12 @@ def _with_own_trainer(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[
     agent = None
     curve = []
     games = min(cell.judging.games, _CURVE_GAMES)
+    due = list(cell.judging.exploitability_at)
     for steps, agent in _pairs(returned):
         curve.append({"steps": steps, "scores": _judge(agent, game, cell, games, Stream.VALIDATION)})
+        if due and steps >= _NEAR_ENOUGH * due[0]:
+            curve[-1] |= _exploitability(agent, game)
+            due = [later for later in due if steps < _NEAR_ENOUGH * later]
     if agent is None:
         raise InputError(f"the trainer {cell.trainer} yielded no agent")
     return agent, curve
@@ -105,7 +127,8 @@ def _pairs(generator: Iterator[Any]) -> Iterator[tuple[int, Any]]:
 def _judge(agent: Spec, trained_on: Game, cell: Cell, games: int, stream: Stream) -> dict[str, float]:
     def score(task: Task) -> float:
         game = make_game(trained_on.name, trained_on.options | dict(task.rules))
-        agents = load_for(agent, game), load_for(task.opponent, game)
+        specs = (agent, task.opponent, task.partner) if task.partner else (agent, task.opponent)
+        agents = tuple(load_for(spec, game) for spec in specs)
         # Each seed has its own deals, so the spread over seeds includes their luck.
         return judged_score(game, agents, games, cell.seed, stream)
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import inspect
 import itertools
 import json
 import math
@@ -23,12 +22,12 @@ from taran_rl._common.errors import (
     unknown,
 )
 from taran_rl._common.files import read_toml, reading
-from taran_rl.agents._plugins import PluginName, load_plugin
 from taran_rl.agents._solver import as_solvable, require_fit
 from taran_rl.agents._specs import SpecKind, load_for, parse_spec, pinned_name
 from taran_rl.envs._core import make_game
 from taran_rl.eval._matches import check_games
 from taran_rl.train._experiments.tracks import BASELINE_TASKS, TRACKS, Judging, Task
+from taran_rl.train._experiments.trainers import ALGORITHMS, Trainer, grid_trainer, spelt, trainer_spec
 from taran_rl.train._settings import TrainConfig, find_start, fixed_opponents, make_config, shaped_like
 
 VERSION, MAX_CELLS = 1, 100_000
@@ -50,7 +49,7 @@ class Cell:
     @property
     def key(self) -> str:
         """Changes with whatever would change the result, and with nothing else."""
-        text = json.dumps([self.settings, self.trainer, self.judging], sort_keys=True)
+        text = json.dumps([self.settings, self.trainer, self.judging.identity()], sort_keys=True)
         text = re.sub(r'(?<=")champion(?=["@])', pinned_name("champion"), text)
         return f"{hashlib.sha256(text.encode()).hexdigest()[:12]}-seed{self.seed}"
 
@@ -71,30 +70,37 @@ def read_plan(path: Path, overrides: dict[str, Any]) -> Plan:
         check_int("version", document.get("version", VERSION), 1, VERSION)
         common, grid, evaluation = (_table(document, key) for key in ("settings", "grid", "evaluation"))
         seeds = _seeds(document.get("seeds", 5))
-        trainer = _trainer(document)
-        common = _merged(common, overrides)
-        if not trainer:  # a user's trainer gets its settings as they are written
-            common, grid = _with_counts(common), _with_counts(grid)
+        named = trainer_spec(document["trainer"]) if "trainer" in document else None
         track = check_choice("track", document["track"], TRACKS) if "track" in document else None
         if track and evaluation:
             raise InputError(f"the track {track} fixes the evaluation; remove [evaluation], or the track")
         judging = TRACKS[track].judging if track else _judging(evaluation)
         cells: list[Cell] = []
         checked: set[Any] = set()
-        specs = [trainer] if trainer else []
+        specs = []
         for varied in _combinations(grid, len(seeds)):
-            _require_no_clash(varied, overrides)
-            settings = _on_track(_merged(common, varied), track)
-            specs += _check_settings(settings, trainer, judging, checked)
-            if track and not trainer:
+            # Beside a top-level trainer, a grid key of that name is one of its settings.
+            is_varied = "trainer" in varied and "trainer" not in document
+            trainer = grid_trainer(varied.pop("trainer")) if is_varied else Trainer("", named, {})
+            settings = _merged(_merged(common, trainer.settings), overrides)
+            if not trainer.spec:  # a user's trainer gets its settings as they are written
+                settings, varied = _with_counts(settings), _with_counts(varied)
+            _require_no_clash(varied, overrides, trainer)
+            settings = _on_track(_merged(settings, varied), track)
+            specs += _check_settings(settings, trainer.spec, judging, checked)
+            if track and not trainer.spec:
                 _require_budget(make_config(settings), track)
-            label = ", ".join(f"{key}={_spelt(value)}" for key, value in varied.items()) or "default"
+            parts = [trainer.name] * is_varied + [f"{key}={spelt(value)}" for key, value in varied.items()]
+            label = ", ".join(parts) or "default"
+            varied = {"trainer": trainer.name} | varied if is_varied else varied
             sides = make_game(settings.get("game", "taran"), settings.get("rules")).traits.sides
             in_rounds = judging._replace(games=check_games(judging.games, sides))
-            cells += [Cell(label, varied, settings, seed, trainer, in_rounds) for seed in seeds]
+            cells += [Cell(label, varied, settings, seed, trainer.spec, in_rounds) for seed in seeds]
         if len({cell.label for cell in cells}) * len(seeds) < len(cells):
             raise InputError("the grid lists a value twice")
-    return Plan(track, trainer, cells, list(dict.fromkeys(specs)))
+        if len({cell.key for cell in cells}) < len(cells) and "trainer" in grid:
+            raise InputError("the grid lists one trainer with the same settings twice")
+    return Plan(track, named, cells, list(dict.fromkeys(specs)))
 
 
 def _table(document: dict[str, Any], key: str) -> dict[str, Any]:
@@ -123,11 +129,12 @@ def _merged(settings: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     return settings | later | ({"rules": settings["rules"] | later["rules"]} if both else {})
 
 
-def _require_no_clash(varied: dict[str, Any], overrides: dict[str, Any]) -> None:
+def _require_no_clash(varied: dict[str, Any], overrides: dict[str, Any], trainer: Trainer) -> None:
     """Rules merge key by key, so both may give some."""
-    for key, value in _merged(overrides, varied).items():
-        if value != _merged(varied, overrides)[key]:
-            raise InputError(f"the grid varies {key}, so it cannot also be given with the command")
+    for fixed, where in ((overrides, "with the command"), (trainer.settings, f"for the trainer {trainer.name}")):
+        for key, value in _merged(fixed, varied).items():
+            if value != _merged(varied, fixed)[key]:
+                raise InputError(f"the grid varies {key}, so it cannot also be given {where}")
 
 
 def _seeds(seeds: Any) -> list[int]:
@@ -136,19 +143,6 @@ def _seeds(seeds: Any) -> list[int]:
     if not seeds or len(set(map(check_seed, seeds))) < len(seeds):
         raise InputError(f"seeds must list different seeds, not {shown(seeds)}")
     return seeds
-
-
-def _trainer(document: dict[str, Any]) -> str | None:
-    if (spec := document.get("trainer")) is None:
-        return None
-    if not isinstance(spec, str) or ":" not in spec:
-        raise InputError(f'trainer must be "file.py:name" or "module:name", not {shown(spec)}')
-    function = load_plugin(PluginName.parse(spec))
-    try:
-        inspect.signature(function).bind("settings", "seed", "out")
-    except TypeError:
-        raise InputError(f"the trainer {spec} must take three arguments: settings, seed, out") from None
-    return spec
 
 
 def _judging(table: dict[str, Any]) -> Judging:
@@ -207,7 +201,8 @@ def _check_settings(settings: dict[str, Any], trainer: str | None, judging: Judg
         require_fit(
             as_solvable(game, "evaluation.exploitability"), "evaluation.exploitability needs one like mini", 2, True
         )
-    return [spec for spec in specs if parse_spec(spec).kind is not SpecKind.BUILT_IN]
+    own_code = [trainer] if trainer and trainer not in ALGORITHMS.values() else []
+    return own_code + [spec for spec in specs if parse_spec(spec).kind is not SpecKind.BUILT_IN]
 
 
 def _check_device_name(name: str) -> None:
@@ -230,9 +225,3 @@ def _require_budget(config: TrainConfig, track: str) -> None:
             f"the track {track} allows {config.steps:,} steps, and whole rollouts would make {steps:,}; "
             "choose n_envs × n_steps to divide the budget"
         )
-
-
-def _spelt(value: Any) -> str:
-    if isinstance(value, dict):
-        return "+".join(f"{key}:{_spelt(item)}" for key, item in value.items()) or "default"
-    return "+".join(map(_spelt, value)) if isinstance(value, list) else str(value)

@@ -52,7 +52,7 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
         ],
     }
     if plan.track:
-        _mark_budgets(document, groups, plan.track, plan.trainer is not None)
+        _mark_budgets(document, groups, plan.track)
     for name in _DERIVED.split():  # what this grid does not write again would show an earlier one
         (folder / name).unlink(missing_ok=True)
     write_json(folder / "results.json", document)
@@ -64,10 +64,11 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
     return document
 
 
-def _mark_budgets(document: dict[str, Any], groups: dict[str, Runs], track: str, is_own_trainer: bool) -> None:
+def _mark_budgets(document: dict[str, Any], groups: dict[str, Runs], track: str) -> None:
     """A comparison is marked if either of its settings is."""
     over = {
-        label: check_budget(track, label, [run for _, run in runs], is_own_trainer) for label, runs in groups.items()
+        label: check_budget(track, label, [run for _, run in runs], bool(runs[0][0].trainer))
+        for label, runs in groups.items()
     }
     for summary in document["settings"]:
         summary["over_budget"] = over[summary["setting"]]

@@ -4,20 +4,28 @@ from typing import Any, NamedTuple
 
 
 class Task(NamedTuple):
-    """A match that judges a trained agent, under its own rules but for these."""
+    """A match that judges a trained agent, under its own rules but for these. Without a `partner`, it is its own."""
 
     opponent: str
     rules: tuple[tuple[str, Any], ...] = ()
+    partner: str | None = None
 
     @property
     def name(self) -> str:
-        return " ".join([self.opponent, *(f"{key}={value}" for key, value in self.rules)])
+        changes = (*self.rules, ("partner", self.partner)) if self.partner else self.rules
+        return " ".join([self.opponent, *(f"{key}={value}" for key, value in changes)])
 
 
 class Judging(NamedTuple):
     tasks: tuple[Task, ...]
     games: int = 10_000
     exploitability: bool = False
+    exploitability_at: tuple[int, ...] = ()  # the steps at which it is also measured on the way
+
+    def identity(self) -> list[Any]:
+        """For a cell's key. What is unset is left out, so that a new field changes no stored cell's key."""
+        tasks = [task if task.partner else task[:2] for task in self.tasks]
+        return [tasks, self.games, self.exploitability, *self.exploitability_at]
 
 
 class Track(NamedTuple):
@@ -29,10 +37,13 @@ BASELINE_TASKS = tuple(map(Task, ("random", "highest", "thrifty", "bait")))
 _LADDER = (*BASELINE_TASKS, Task("counter"), Task("champion-v1"))
 _OTHER_RULES = (("tie", "defender"), ("next_attacker", "alternate"), ("next_attacker", "lot"))
 _TRANSFER = (*map(Task, ("highest", "bait", "counter")), *(Task("thrifty", (rule,)) for rule in _OTHER_RULES))
+_STRANGERS = tuple(Task("counter", partner=partner) for partner in ("thrifty", "counter", "champion-v1"))
+_PARTNERS = (*map(Task, ("thrifty", "counter", "champion-v1")), *_STRANGERS)
 
 
-def _track(game: str, opponent: Any, steps: int, judging: Judging, **rules: Any) -> Track:
-    return Track({"game": game, "rules": rules, "opponent": opponent, "steps": steps}, judging)
+def _track(game: str, opponent: Any, steps: int, judging: Judging, partner: str | None = None, **rules: Any) -> Track:
+    settings = {"game": game, "rules": rules, "opponent": opponent, "steps": steps}
+    return Track(settings | ({"partner": partner} if partner else {}), judging)
 
 
 TRACKS = {
@@ -41,4 +52,9 @@ TRACKS = {
     "self-play-mini": _track("mini", "self", 2**21, Judging(_LADDER, exploitability=True)),
     "transfer": _track("taran", ["random", "thrifty"], 2**20, Judging(_TRANSFER)),
     "placebo": _track("war", "random", 2**18, Judging((Task("random"),), games=2000), actions=4),
+    "equilibrium": _track(
+        "blind_mini", "self", 2**24, Judging(_LADDER, exploitability=True, exploitability_at=(2**21, 2**22, 2**23))
+    ),
+    "group": _track("group", "self", 2**21, Judging(_LADDER)),
+    "partners": _track("group", "self", 2**21, Judging(_PARTNERS), partner="self", players=4, partners=True),
 }

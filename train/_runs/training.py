@@ -196,7 +196,7 @@ def evaluate(learner: "Learner", judges: dict[str, Agent]) -> Point:
     return point
 
 
-def judged_score(game: Game, agents: tuple[Agent, Agent], games: int, seed: int, stream: Stream) -> float:
+def judged_score(game: Game, agents: tuple[Agent, ...], games: int, seed: int, stream: Stream) -> float:
     """A game without decisions is not paired, since it would then give par whatever had been learnt."""
     fixture = Fixture(game, agents, seed, game.traits.has_decisions, stream)
     return play_match(fixture, Stopping(check_games(games, game.traits.sides))).score

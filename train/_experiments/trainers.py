@@ -1,0 +1,56 @@
+"""The trainers that an experiment file names, at its top or in its grid."""
+
+import inspect
+from typing import Any, NamedTuple
+
+from taran_rl._common.errors import InputError, shown, unknown
+from taran_rl.agents._plugins import PluginName, load_plugin
+
+PPO = "ppo"
+ALGORITHMS = {name: f"taran_rl.train.algorithms.{name}:train" for name in ("dqn", "pg", "mmd", "nfsp")}
+
+
+class Trainer(NamedTuple):
+    name: str
+    spec: str | None  # None for our PPO
+    settings: dict[str, Any]  # for this trainer alone
+
+
+def trainer_spec(given: Any) -> str | None:
+    """A function that is known to load, and to take a trainer's arguments; or None for our PPO."""
+    if not isinstance(given, str):
+        raise InputError(f'trainer must be a name, "file.py:name" or "module:name", not {shown(given)}')
+    if given == PPO:
+        return None
+    if given in ALGORITHMS:  # loading one imports torch, which the driver does not need
+        return ALGORITHMS[given]
+    if ":" not in given:
+        raise unknown("trainer", given, (PPO, *ALGORITHMS, "file.py:name", "module:name"))
+    function = load_plugin(PluginName.parse(given))
+    try:
+        inspect.signature(function).bind("settings", "seed", "out")
+    except TypeError:
+        raise InputError(f"the trainer {given} must take three arguments: settings, seed, out") from None
+    return given
+
+
+def grid_trainer(entry: Any) -> Trainer:
+    """An entry of `grid.trainer`: a trainer, or a table with `trainer`, perhaps a `name`, and settings of its own."""
+    settings = dict(entry) if isinstance(entry, dict) else {"trainer": entry}
+    if "trainer" not in settings:
+        raise InputError(f'a table in grid.trainer needs a key trainer, such as "ppo"; {shown(entry)} has none')
+    given = settings.pop("trainer")
+    spec = trainer_spec(given)
+    name = settings.pop("name", None)
+    if name is None:
+        name = " ".join([given, *(f"{key}={spelt(value)}" for key, value in settings.items())])
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"a trainer's name must be text, not {shown(name)}")
+    return Trainer(name, spec, settings)
+
+
+def spelt(value: Any) -> str:
+    """A setting's value, as labels show it."""
+    if isinstance(value, dict):
+        return "+".join(f"{key}:{spelt(item)}" for key, item in value.items()) or "default"
+    return "+".join(map(spelt, value)) if isinstance(value, list) else str(value)
