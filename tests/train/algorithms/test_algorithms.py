@@ -1,0 +1,63 @@
+"""The reference algorithms work where they are known to, so a poor result on a track is the method's."""
+
+import importlib
+
+import numpy as np
+import pytest
+from helpers import positions
+from textbook_games import Kuhn, Nim
+
+NAMES = ("dqn", "pg", "mmd", "nfsp")
+
+
+def module(name):
+    return importlib.import_module(f"taran_rl.train.algorithms.{name}")
+
+
+def trained_on(game, name, monkeypatch, out, **settings):
+    monkeypatch.setattr(module(name), "make_batch", lambda _, size, seed, **rules: game(size, seed))
+    *_, (_, agent) = module(name).train({"width": 32, **settings}, 0, out)
+    return agent
+
+
+def test_the_measure_of_kuhn_poker_has_its_known_values():
+    bets = np.array([[0, 0, 0], [1 / 3, 0, 1], [0, 1 / 3, 1], [0, 1 / 3, 1]]).ravel()  # an equilibrium
+    assert Kuhn.exploitability(lambda seen, masks: np.c_[1 - bets, bets]) == pytest.approx(0, abs=1e-9)
+    assert Kuhn.exploitability(lambda seen, masks: masks / 2) == pytest.approx(11 / 24)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["dqn", "pg"])
+def test_without_hidden_cards_the_plain_methods_learn_perfect_play(name, monkeypatch, tmp_path):
+    agent = trained_on(Nim, name, monkeypatch, tmp_path, steps=2**18, games=128, learning_rate=0.01)
+    assert Nim.least_chance_of_the_winning_move(agent) > 0.95
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        (
+            "mmd",
+            {"magnet": 0.1, "final_magnet": 0.1, "steps": 2**20},
+        ),  # the stakes are 2, so a weaker magnet lets it cycle
+        ("nfsp", {"learning_rate": 0.003, "steps": 2**21}),
+    ],
+)
+def test_in_kuhn_poker_the_methods_for_equilibria_come_near_one(name, settings, monkeypatch, tmp_path):
+    assert Kuhn.exploitability(trained_on(Kuhn, name, monkeypatch, tmp_path, games=1024, **settings)) < 0.05
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_keeps_to_its_budget_and_its_seed(name, tmp_path):
+    settings = {"game": "group", "rules": {"players": 4, "partners": True}, "steps": 4000, "games": 16, "width": 8}
+    settings |= {"batch_size": 16, "replay_size": 1000} if name in ("dqn", "nfsp") else {}
+    settings |= {"reservoir_size": 100} if name == "nfsp" else {}
+    asked = positions("group", 50, **settings["rules"])
+    first, again, other = (list(module(name).train(settings, seed, tmp_path)) for seed in (0, 0, 1))
+    steps = [steps for steps, _ in first]
+    assert (len(steps), steps == sorted(set(steps)), 3600 < steps[-1] <= 4000) == (8, True, True)
+    assert np.array_equal(first[-1][1](*asked), again[-1][1](*asked))
+    assert not np.array_equal(first[-1][1](*asked), other[-1][1](*asked))
+    with pytest.raises(ValueError, match='must be "self"'):
+        next(module(name).train({"opponent": "thrifty"}, 0, tmp_path))
