@@ -1,6 +1,6 @@
 """From a spec to an agent, and what tells one agent from another."""
 
-from taran_rl.agents._specs.agent import Agent
+from taran_rl.agents._specs.agent import Agent, Greedy
 from taran_rl.agents._specs.built_ins import CHAMPIONS_FOLDER, baselines_for, champion_game, pinned_name
 from taran_rl.agents._specs.identity import agent_hash
 from taran_rl.agents._specs.loading import load, load_for
@@ -13,6 +13,7 @@ __all__ = [
     "LEAGUE",
     "SELF",
     "Agent",
+    "Greedy",
     "Opponent",
     "ParsedSpec",
     "Spec",

@@ -1,0 +1,1 @@
+"""Why an agent loses: its gap to a judge, split by decision."""
