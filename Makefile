@@ -20,7 +20,8 @@ demo: install
 	$(BIN)/taran train --out $(DEMO)/ppo
 	$(BIN)/taran tournament $(DEMO)/ppo random highest thrifty bait --name ppo --out $(DEMO)/tournament
 	$(BIN)/taran control --out $(DEMO)/control
-	@echo "Open the report in a browser: $(DEMO)/tournament/report.html"
+	$(BIN)/taran explain $(DEMO)/ppo --out $(DEMO)/explain
+	@echo "Open in a browser: $(DEMO)/tournament/report.html and $(DEMO)/explain/explanation.html"
 
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not slow and not gpu"

@@ -2,6 +2,7 @@
 
 from taran_rl.eval._analysis import Advice, advise
 from taran_rl.eval._benchmark import benchmark
+from taran_rl.eval._explaining import Explanation, explain
 from taran_rl.eval._exploitability import Exploitability, Solution, exploit, solve
 from taran_rl.eval._matches import Decisions, MatchResult, Record, Score, collect, match, read_decisions, read_records
 from taran_rl.eval._tournaments import Standing, TournamentResult, tournament
@@ -9,6 +10,7 @@ from taran_rl.eval._tournaments import Standing, TournamentResult, tournament
 __all__ = [
     "Advice",
     "Decisions",
+    "Explanation",
     "Exploitability",
     "MatchResult",
     "Record",
@@ -19,6 +21,7 @@ __all__ = [
     "advise",
     "benchmark",
     "collect",
+    "explain",
     "exploit",
     "match",
     "read_decisions",

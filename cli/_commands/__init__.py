@@ -6,6 +6,7 @@ from taran_rl.cli._commands import (
     compare,
     control,
     experiment,
+    explain,
     exploit,
     match,
     play,
@@ -16,7 +17,21 @@ from taran_rl.cli._commands import (
 )
 
 # In the order of the help.
-_MODULES = (train, match, tournament, control, replay, solve, exploit, benchmark, compare, experiment, advise, play)
+_MODULES = (
+    train,
+    match,
+    tournament,
+    explain,
+    control,
+    replay,
+    solve,
+    exploit,
+    benchmark,
+    compare,
+    experiment,
+    advise,
+    play,
+)
 COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 __all__ = ["COMMANDS"]

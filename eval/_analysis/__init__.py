@@ -1,5 +1,7 @@
 """What each play is worth, and advice on a typed position."""
 
-from taran_rl.eval._analysis.advice import Advice, advise
+from taran_rl.eval._analysis.advice import Advice, RatedPlay, advice_on, advise
+from taran_rl.eval._analysis.judges import load_judge, with_decisions
+from taran_rl.eval._analysis.worth import rate_plays
 
-__all__ = ["Advice", "advise"]
+__all__ = ["Advice", "RatedPlay", "advice_on", "advise", "load_judge", "rate_plays", "with_decisions"]

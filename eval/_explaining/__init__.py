@@ -1,1 +1,6 @@
 """Why an agent loses: its gap to a judge, split by decision."""
+
+from taran_rl.eval._explaining.explaining import PAGE, explain
+from taran_rl.eval._explaining.explanation import Explanation, Gap
+
+__all__ = ["PAGE", "Explanation", "Gap", "explain"]

@@ -2,7 +2,7 @@
 
 from taran_rl.eval._matches.collecting import collect
 from taran_rl.eval._matches.decisions import Decisions, read_decisions
-from taran_rl.eval._matches.matching import DEFAULT_GAMES, Stopping, check_games, match, play_match
+from taran_rl.eval._matches.matching import DEFAULT_GAMES, DEFAULT_LIMIT, Stopping, check_games, match, play_match
 from taran_rl.eval._matches.playing import FIRST, Fixture, Played, Watcher
 from taran_rl.eval._matches.records import Record, game_of, make_record, parse_records, read_records, record_line, walk
 from taran_rl.eval._matches.replay import tell
@@ -10,6 +10,7 @@ from taran_rl.eval._matches.results import MatchResult, Score, Tally
 
 __all__ = [
     "DEFAULT_GAMES",
+    "DEFAULT_LIMIT",
     "FIRST",
     "Decisions",
     "Fixture",

@@ -31,6 +31,7 @@ CALLS = {
     "eval.collect": {"first": "bait", "second": "random", "games": 2},
     "eval.read_decisions": {"path": DATA / "stored" / "v2" / "decisions.npz"},
     "eval.tournament": {"agents": ["bait", "random"], "games": 2},
+    "eval.explain": {"agent": "bait", "judge": "bait", "games": 2},
     "eval.exploit": {"agent": "bait", "game": "war"},
     "eval.solve": {"out": "out", "game": "war"},
     "eval.benchmark": {"agent": "bait", "game": "war", "quick": True},

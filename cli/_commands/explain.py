@@ -1,0 +1,80 @@
+"""show where an agent loses to a stronger one, and its costliest moves"""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from taran_rl.cli._arguments import SPEC_HELP, add_workers, count, given, setting
+from taran_rl.cli._output import Outcome, columns
+
+if TYPE_CHECKING:
+    from taran_rl.eval import Explanation
+    from taran_rl.eval._explaining import Gap
+
+_MOST_HABITS, _MOST_MOVES = 6, 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agent", metavar="AGENT", help=SPEC_HELP)
+    parser.add_argument("--judge", metavar="SPEC", help="default: champion, or search under other rules")
+    parser.add_argument("--games", type=count, help="default: as many as give the gap to ±0.002, about 100,000")
+    parser.add_argument("--out", metavar="DIR", help="for the page and the JSON")
+    add_workers(parser)
+
+
+def run(options: argparse.Namespace) -> Outcome:
+    from taran_rl.eval import explain
+    from taran_rl.eval._explaining import PAGE
+
+    result = explain(options.agent, **given(options, "judge", "games", "out", "workers"), **setting(options))
+    ending = "With --out DIR you get a page that has all the habits, and draws the moves."
+    if options.out:
+        ending = f"The page is {Path(options.out, PAGE)}, with its JSON beside it."
+    sections = [_verdict(result), _parts(result), _habits(result), _sampling(result), _moves(result), [ending]]
+    return Outcome(result.to_dict(), [line for lines in sections if lines for line in ("", *lines)][1:])
+
+
+def _figure(figure: "Gap") -> str:
+    return f"{figure.gap:+.4f} ± {figure.margin:.4f}"
+
+
+def _verdict(result: "Explanation") -> list[str]:
+    return [
+        f"{result.agent} scores {result.par + result.gap:.4f} against {result.judge} at {result.game}, "
+        f"in {result.games:,} games. Par is {result.par:.4f}.",
+        f"The gap is {_figure(result)} (95%). It chose otherwise than the judge in {result.share_differing:.1%} "
+        "of its moves.",
+    ]
+
+
+def _parts(result: "Explanation") -> list[str]:
+    pairs = zip(result.parts[:-2:2], result.parts[1::2], strict=False)  # the last trick is forced
+    rows = [(attack.trick, _figure(attack), _figure(defence)) for attack, defence in pairs]
+    return columns([("trick", "attack", "defence"), *rows])
+
+
+def _habits(result: "Explanation") -> list[str]:
+    largest = sorted(result.habits, key=lambda habit: -abs(habit.gap))[:_MOST_HABITS]
+    rows = [(habit.text, f"{habit.share:.1%}", _figure(habit)) for habit in result.habits if habit in largest]
+    return columns([("unlike the judge, it", "of its moves", "gap (these overlap)"), *rows]) if rows else []
+
+
+def _sampling(result: "Explanation") -> list[str]:
+    if result.sampling is None:
+        return ["It does not sample, so greedy play would be the same."]
+    return [f"Sampling changes its score by {_figure(result.sampling)}, beside greedy play."]
+
+
+def _moves(result: "Explanation") -> list[str]:
+    rows = [
+        (
+            f"{move.role} in trick {move.trick}",
+            move.hand,
+            " / ".join(move.attack) or "-",
+            move.played,
+            move.plays[0].cards,
+            f"{move.cost:.2f}",
+        )
+        for move in result.moves[:_MOST_MOVES]
+    ]
+    return columns([("costliest moves", "hand", "on the table", "played", "best", "cost"), *rows]) if rows else []
