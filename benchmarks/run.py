@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-ONE_CORE = ("batch", "simulating", "collect", "aec", "ppo", "matches", "footprint", "agents", "solver")
+ONE_CORE = ("batch", "simulating", "collect", "aec", "ppo", "matches", "footprint", "agents", "solver", "analysis")
 ALL = (*ONE_CORE, "table", "experiments")
 
 

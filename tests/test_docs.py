@@ -35,6 +35,7 @@ SMALL = {
     "train": "--steps 4096",
     "match": "--games 100",
     "tournament": "--games 100",
+    "explain": "--games 100",
     "benchmark": "--quick",
     "experiment": "--workers 2",
 }

@@ -17,7 +17,7 @@ _MOST_HABITS, _MOST_MOVES = 6, 3
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", metavar="AGENT", help=SPEC_HELP)
     parser.add_argument("--judge", metavar="SPEC", help="default: champion, or search under other rules")
-    parser.add_argument("--games", type=count, help="default: as many as give the gap to ±0.002, about 100,000")
+    parser.add_argument("--games", type=count, help="default: until the gap is within ±0.002; 2,000 if search judges")
     parser.add_argument("--out", metavar="DIR", help="for the page and the JSON")
     add_workers(parser)
 
@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> Outcome:
     from taran_rl.eval._explaining import PAGE
 
     result = explain(options.agent, **given(options, "judge", "games", "out", "workers"), **setting(options))
-    ending = "With --out DIR you get a page that has all the habits, and draws the moves."
+    ending = "With --out DIR you get a page with all the habits and the moves drawn; more --games narrow the intervals."
     if options.out:
         ending = f"The page is {Path(options.out, PAGE)}, with its JSON beside it."
     sections = [_verdict(result), _parts(result), _habits(result), _sampling(result), _moves(result), [ending]]

@@ -1,7 +1,6 @@
 """Plays an agent against its judge until the gap is known, and writes the explanation."""
 
 import contextlib
-import dataclasses
 import functools
 import itertools
 import time
@@ -15,7 +14,7 @@ from taran_rl._common.folders import require_folder
 from taran_rl._common.leftovers import claiming
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.workers import check_workers, open_pool
-from taran_rl.agents._specs import Agent, Greedy, Spec, load_for
+from taran_rl.agents._specs import Agent, Greedy, Spec, SpecKind, load_for
 from taran_rl.envs._core import make_game
 from taran_rl.envs._taran import Taran
 from taran_rl.eval._analysis import load_judge, with_decisions
@@ -27,6 +26,7 @@ from taran_rl.eval._matches import DEFAULT_LIMIT, Fixture, Stopping, check_games
 
 VERSION = 1
 PRECISION = 0.002
+_GAMES_JUDGED_BY_SEARCH = 2000  # by default: it would take an hour or more to reach the precision
 DOCUMENT, PAGE = "explanation.json", "explanation.html"
 
 
@@ -45,19 +45,21 @@ def explain(
     """Where `agent` loses to a judge: by trick and role, by habit, by sampling, and in single moves.
 
     The judge is by default the champion, or `search` under rules that the champion does not know. The games are those
-    of `match(agent, judge)`. Without `games`, they go on until the gap is known to ±0.002.
-    The folder `out` gets `explanation.json` and `explanation.html`.
+    of `match(agent, judge)`. Without `games`, they go on until the gap is known to ±0.002; or, as `search`
+    is a slow judge, to 2,000 games with that. The folder `out` gets `explanation.json` and `explanation.html`.
     """
     played = with_decisions(make_game(game, rules))
-    stopping = Stopping(check_games(DEFAULT_LIMIT if games is None else games, played.traits.sides))
     seed = check_seed(seed)
     check_workers(workers)
     folder = None if out is None else user_path(out)
     judged, judging = load_for(agent, played), load_judge(judge, played)
     rating = load_judge(None, played, quick=True) if judge is None else judging
+    if games is None and _is_search(judging):
+        games = _GAMES_JUDGED_BY_SEARCH
+    limit = check_games(DEFAULT_LIMIT if games is None else games, played.traits.sides)
     with _claiming_files(folder) if folder else contextlib.nullcontext():
         work = functools.partial(ledger_of, Fixture(played, (judged, judging), seed), Greedy(judged, played), played)
-        ledger = _play(work, stopping, played, games is None, workers, progress)
+        ledger = _play(work, limit, played, games is None, workers, progress)
         # Sameness cannot be seen in any number of games, but it can be known.
         is_certain = (agent is judge or _have_one_source(judged, judging)) and not ledger.part_moves.any()
         explanation = Explanation(
@@ -92,25 +94,29 @@ def _claiming_files(folder: Path) -> Iterator[None]:
 
 def _play(
     work: Callable[[tuple[int, int]], Ledger],
-    stopping: Stopping,
+    limit: int,
     game: Taran,
     until_precise: bool,
     workers: int,
     progress: bool,
 ) -> Ledger:
     # As for a match that may stop early, the first stretches are short, so that a slow agent soon shows progress.
-    stretches = dataclasses.replace(stopping, precision=PRECISION).stretches(game.traits.sides)
+    stretches = Stopping(limit, precision=PRECISION).stretches(game.traits.sides)
     began = time.monotonic()
     with open_pool(workers) as pool, progress_bar("explain", 100, progress) as report:
         for ledger in itertools.accumulate(pool.in_order(work, stretches)):
             margin = ledger.gap.half_width()
             if until_precise and margin <= PRECISION:
                 break
-            done = (PRECISION / margin) ** 2 if until_precise else ledger.games / stopping.games
+            done = (PRECISION / margin) ** 2 if until_precise else ledger.games / limit
             minutes = (time.monotonic() - began) * (1 / done - 1) / 60
             wait = f"; about {minutes:.0f} minutes to go, or ask for fewer games" if minutes >= 2 else ""
             report(100 * done, f"gap {ledger.gap.mean():+.3f} ± {margin:.3f} in {ledger.games:,} games{wait}")
     return ledger
+
+
+def _is_search(agent: Agent) -> bool:
+    return bool(agent.source and agent.source.kind is SpecKind.BUILT_IN and agent.source.base.startswith("search"))
 
 
 def _have_one_source(agent: Agent, judge: Agent) -> bool:

@@ -60,7 +60,7 @@ class Explanation(Gap):
 
     @property
     def share_differing(self) -> float:
-        return sum(part.moves for part in self.parts) / self.choices
+        return sum(part.moves for part in self.parts) / max(self.choices, 1)
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
