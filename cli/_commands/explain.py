@@ -62,7 +62,8 @@ def _habits(result: "Explanation") -> list[str]:
 def _sampling(result: "Explanation") -> list[str]:
     if result.sampling is None:
         return ["It does not sample, so greedy play would be the same."]
-    return [f"Sampling changes its score by {_figure(result.sampling)}, beside greedy play."]
+    caution = " Face down, that may be easier to exploit." * (result.rules.get("face") == "down")
+    return [f"Sampling changes its score by {_figure(result.sampling)}, beside greedy play.{caution}"]
 
 
 def _moves(result: "Explanation") -> list[str]:

@@ -42,7 +42,7 @@ class Habit(Gap):
 
 @dataclass(frozen=True)
 class Explanation(Gap):
-    """The agent's score against the judge, less par, and where that arises. docs/analysis.md describes each field."""
+    """The agent's score against the judge, less par, and where that arises. docs/explain.md describes each field."""
 
     agent: str
     judge: str
