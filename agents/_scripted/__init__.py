@@ -10,7 +10,7 @@ from taran_rl.agents._scripted.blind_ending import (
 )
 from taran_rl.agents._scripted.counter import Counter, counter_for, weigh_observed
 from taran_rl.agents._scripted.deterministic import Deterministic, with_sound_ending
-from taran_rl.agents._scripted.endgame import ending_values, in_ending, last_trick, two_tricks
+from taran_rl.agents._scripted.endgame import ending_value, ending_values, in_ending, last_trick, two_tricks
 from taran_rl.agents._scripted.odds import set_odds, strike_chance
 from taran_rl.agents._scripted.probes import probe_answers, probe_positions
 from taran_rl.agents._scripted.rollouts import COUNTING, best_by_rollouts, rollout_space
@@ -35,6 +35,7 @@ __all__ = [
     "counter_for",
     "counting_space",
     "ending_space",
+    "ending_value",
     "ending_values",
     "in_ending",
     "last_trick",

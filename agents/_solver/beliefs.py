@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.compiling import allocating, as_int, inlined
+from taran_rl._common.errors import InputError
 from taran_rl.envs import _taran as taran
 from taran_rl.envs._core import Policy, ask
 from taran_rl.envs._taran import ACTIONS, PLAY, Kinds, Rules, Taran
@@ -20,6 +21,8 @@ _REMEMBERED_WEIGHTS = 2**23
 
 class Beliefs:
     def __init__(self, policy: Policy, game: Taran) -> None:
+        if game.rules.ranks > MAX_RANKS:
+            raise InputError(f"local and late responses take up to {MAX_RANKS} ranks; use the PPO exploiter")
         self._policy = policy
         self._game = game
         self._games = np.zeros(1, taran.STATE)
@@ -29,6 +32,13 @@ class Beliefs:
 
     def reserves(self, observation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The reserves that the opponent may hold, and their cumulative weights; none if nothing is known."""
+        return _posterior(observation, self._belief(observation), self._game.rules)
+
+    def likelihoods(self, observation: np.ndarray, reserves: np.ndarray) -> np.ndarray:
+        """The weight of each of `reserves`, as three particular cards."""
+        return self._belief(observation)[_places_of(reserves.ravel())].reshape(reserves.shape)
+
+    def _belief(self, observation: np.ndarray) -> np.ndarray:
         rules = self._game.rules
         belief = self._flat
         history = ()
@@ -40,7 +50,7 @@ class Beliefs:
                         del self._known[next(iter(self._known))]
                     self._known[history] = self._after(observation, move, play, belief)
                 belief = self._known[history]
-        return _posterior(observation, belief, rules)
+        return belief
 
     def _after(self, observation: np.ndarray, move: int, play: int, before: np.ndarray) -> np.ndarray:
         observations, masks, places, actions, priors = _hands(
@@ -59,6 +69,14 @@ def _place_of(kinds: Kinds) -> Any:
     middle = taran.in_slot(kinds, 1) - 2
     high = taran.in_slot(kinds, 2) - 2
     return high * (high + 1) * (high + 2) // 6 + middle * (middle + 1) // 2 + low
+
+
+@allocating
+def _places_of(reserves: np.ndarray) -> np.ndarray:
+    places = np.empty(len(reserves), np.int64)
+    for index in range(len(reserves)):
+        places[index] = _place_of(reserves[index])
+    return places
 
 
 @allocating

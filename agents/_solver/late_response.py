@@ -1,0 +1,130 @@
+"""An agent that copies its target until the trick before the last draw, and from there on responds to it exactly.
+
+The target earns 0 against itself, so this agent earns what its own late choices gain over the target's. Those gains
+can be worked out, and are never negative, so they have far less noise than the results of games.
+"""
+
+import numpy as np
+
+from taran_rl._common.compiling import kernel
+from taran_rl.agents._solver.beliefs import Beliefs
+from taran_rl.agents._solver.ending_response import respond_in_endings, weigh_defences
+from taran_rl.agents._solver.last_draw import perfect_values, worth_before_last_draw
+from taran_rl.envs import _taran as taran
+from taran_rl.envs._core import NEXT_KEY_DRAW, OwnPolicy, Policy, ask, choose, draw, one_hot, uniforms
+from taran_rl.envs._taran import HAND, Taran
+
+_ENDINGS_A_GAME = 16  # in which the target's mistakes are sampled
+
+
+class LateResponse(OwnPolicy):
+    def __init__(self, target: Policy, game: Taran) -> None:
+        self._target = target
+        self._game = game
+        self._beliefs = Beliefs(target, game)
+        self._ending = 2 * (game.rules.tricks - 2)  # the moves made when the last two tricks begin
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        rules = self._game.rules
+        probabilities = ask(self._target, observations.copy(), masks).copy()
+        moves = np.array([taran.read_moves_made(observation, rules) for observation in observations], np.int64)
+        for rows, respond in (
+            (moves // 2 == rules.tricks - 3, self._before_last_draw),
+            (moves == self._ending, self._opening_the_ending),
+            (moves == self._ending + 1, self._answering_in_the_ending),
+        ):
+            if rows.any():
+                probabilities[rows] = one_hot(respond(observations[rows], masks[rows])[0], masks[rows])
+        return probabilities
+
+    def gains(self, keys: np.ndarray) -> np.ndarray:
+        """For the deal of each key, what this agent gains over its target, on average over the two seats."""
+        game = self._game
+        states = game.start(keys)
+        if not self._ending:  # twelve cards are nothing but an ending
+            seats = np.tile(np.arange(2, dtype=np.int8), len(keys))
+            return self._ending_gains(states.repeat(2), seats).reshape(-1, 2).mean(axis=1)
+        gains = np.zeros(len(keys))
+        for moves in (self._ending - 2, self._ending - 1):  # as the attacker, and then as the defender
+            self._play_until(states, moves)
+            if len(rows := np.flatnonzero(states["end"] == 0)):
+                gains[rows] += self._gains_from(states[rows]) / 2
+        return gains
+
+    def _gains_from(self, states: np.ndarray) -> np.ndarray:
+        """For the player to move: by its play before the last draw, and by the target's mistakes in the ending."""
+        game = self._game
+        observations, masks = game.observe(states, np.arange(len(states)))
+        worth = self._worth(observations)
+        actions, best = _best(worth, masks)
+        gains = ((best[:, None] - worth) * ask(self._target, observations, masks)).sum(axis=1)
+        endings = _with_other_draws(states, game)
+        seats = endings["player"].copy()
+        game.step(endings, np.arange(len(endings)), actions.repeat(_ENDINGS_A_GAME))
+        self._play_until(endings, self._ending)
+        return gains + self._ending_gains(endings, seats).reshape(len(states), -1).mean(axis=1)
+
+    def _ending_gains(self, states: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        """What `seats` earn beyond the value of perfect play, in games that have reached their last two tricks."""
+        game = self._game
+        is_live = states["end"] == 0
+        perfect = perfect_values(states, seats, game.rules)
+        attacked = is_live & (states["player"] != seats)
+        self._move(states, np.flatnonzero(attacked))
+        sees_attack = attacked & (not game.rules.face_down)
+        earned = perfect.copy()
+        for chosen, respond in (
+            (is_live & ~sees_attack, self._opening_the_ending),
+            (sees_attack, self._answering_in_the_ending),
+        ):
+            if len(rows := np.flatnonzero(chosen)):
+                _, earned[rows] = respond(*game.observe(states, rows))
+        return np.maximum(earned - perfect, 0)  # rounding can take a true 0 below
+
+    def _play_until(self, states: np.ndarray, moves: int) -> None:
+        while len(rows := np.flatnonzero((states["moves"] < moves) & (states["end"] == 0))):
+            self._move(states, rows)
+
+    def _move(self, states: np.ndarray, rows: np.ndarray) -> None:
+        if len(rows):
+            self._game.step(states, rows, choose(self._target, self._game, states, rows))
+
+    def _worth(self, observations: np.ndarray) -> np.ndarray:
+        rules = self._game.rules
+        return np.array([worth_before_last_draw(self._target, self._beliefs, seen, rules) for seen in observations])
+
+    # Each of these gives the best actions, and their worth.
+
+    def _before_last_draw(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return _best(self._worth(observations), masks)
+
+    def _opening_the_ending(self, observations: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return respond_in_endings(self._target, observations, self._game.rules)
+
+    def _answering_in_the_ending(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return _best(weigh_defences(observations, self._game.rules), masks)
+
+
+def _best(worth: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    offered = np.where(masks, worth, -np.inf)
+    return offered.argmax(axis=1), offered.max(axis=1)
+
+
+def _with_other_draws(states: np.ndarray, game: Taran) -> np.ndarray:
+    """Copies of each game, with keys of their own and the last six cards of the stock shuffled anew."""
+    copies = states.repeat(_ENDINGS_A_GAME)
+    keys = np.empty((len(states), _ENDINGS_A_GAME), np.uint64)
+    _branch_keys(states["key"].copy(), keys)
+    copies["key"] = keys.ravel()
+    order = np.argsort([uniforms(keys.ravel(), card) for card in range(HAND)], axis=0).T
+    cards = game.rules.ranks * game.rules.suits
+    stocks = copies["deck"][:, cards - HAND : cards]
+    stocks[:] = np.take_along_axis(stocks, order, axis=1)
+    return copies
+
+
+@kernel
+def _branch_keys(keys: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(keys)):
+        for copy in range(out.shape[1]):
+            out[row, copy] = draw(draw(keys[row], NEXT_KEY_DRAW), copy)
