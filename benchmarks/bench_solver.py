@@ -1,5 +1,6 @@
 """The exact methods on mini, beside OpenSpiel's C++ ones on Leduc; then whole commands."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 
@@ -40,6 +41,7 @@ def measure() -> Iterator[bool]:
         figure = f"{seconds:.0f} s, {megabytes:.0f} MB"
         yield verdict(f"taran solve to {target:g}", figure, f"{limit} s, 2 GB", seconds < limit and megabytes < 1900)
     yield from _face_down()
+    yield from _bound_on_taran()
 
 
 def _face_down() -> Iterator[bool]:
@@ -50,3 +52,13 @@ def _face_down() -> Iterator[bool]:
     yield verdict("taran solve on blind_mini to 0.001", figure, "60 s, 2 GB", seconds < 60 and megabytes < 1900)
     seconds = run(*TARAN, "exploit", "champion", *blind_mini)[0]
     yield verdict("taran exploit champion on blind_mini", f"{seconds:.1f} s", "30 s", seconds < 30)
+
+
+def _bound_on_taran() -> Iterator[bool]:
+    command = (*TARAN, "exploit", "champion-v1", "--method", "bound", "--seed", 1000, "--quiet", "--json")
+    run(*command, "--games", 2)  # warms the cache
+    seconds, _, output = run(*command)
+    low, high = json.loads(output)["interval"]
+    figure = f"{seconds:.0f} s, {low:.4f} to {high:.4f}"
+    is_met = seconds < 300 and low > 0 and high - low <= 0.006
+    yield verdict("taran exploit champion-v1 on Taran", figure, "300 s, above 0, ±0.003", is_met)

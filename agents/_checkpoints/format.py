@@ -15,9 +15,10 @@ from taran_rl.envs._core import Game, stored_game
 
 VERSION = 1
 DESCRIPTION = "checkpoint.json"
-TARGET = "target"  # the folder in which a local response keeps a checkpoint that it responds to
+TARGET = "target"  # the folder in which a response keeps a checkpoint that it responds to
 NETWORK_KINDS = ("plays", "mlp")
-_KINDS = (*NETWORK_KINDS, "table", "local-response", "uniform")
+RESPONSE_KINDS = ("local-response", "late-response")  # they ask their target as they play
+_KINDS = (*NETWORK_KINDS, "table", *RESPONSE_KINDS, "uniform")
 MAX_LAYERS, MAX_WIDTH = 8, 4096
 
 
@@ -75,7 +76,7 @@ def checkpoint_files(path: Path) -> dict[Path, Path]:
 
 
 def _target_folder(description: Path, network: Mapping[str, Any]) -> Path | None:
-    if network["kind"] != "local-response" or network["built_in"] is not None:
+    if network["kind"] not in RESPONSE_KINDS or network["built_in"] is not None:
         return None
     if (folder := description.parent / TARGET).is_symlink() or not folder.is_dir():
         raise InputError(f"the folder {folder} is missing")
@@ -83,7 +84,7 @@ def _target_folder(description: Path, network: Mapping[str, Any]) -> Path | None
 
 
 class Checkpoint:
-    """A checkpoint, read whole. `target` is the one that a local response answers, if it keeps a copy."""
+    """A checkpoint, read whole. `target` is the one that a response answers, if it keeps a copy."""
 
     def __init__(self, path: Path) -> None:
         self.description = description_of(path)

@@ -4,13 +4,13 @@ from taran_rl._common.errors import InputError
 from taran_rl._common.files import reading
 from taran_rl.agents._checkpoints import NETWORK_KINDS, Checkpoint, Network
 from taran_rl.agents._scripted import Uniform
-from taran_rl.agents._solver import TabularAgent
+from taran_rl.agents._solver import LateResponse, LocalResponse, TabularAgent
 from taran_rl.envs._core import Game, Policy
 from taran_rl.envs._taran import as_taran
 
 
 def stored_policy(checkpoint: Checkpoint, game: Game) -> Policy:
-    """For every kind but a local response, which needs its target loaded."""
+    """For every kind but those of `stored_response`."""
     with reading(checkpoint.description):
         checkpoint.require_fit(game)
         if checkpoint.kind in NETWORK_KINDS:
@@ -24,3 +24,11 @@ def stored_policy(checkpoint: Checkpoint, game: Game) -> Policy:
         if any(made_for.options[key] != game.options[key] for key in game.options.keys() - {"finish"}):
             raise InputError(f"{checkpoint.description} is a table for {made_for}, and cannot play {game}")
         return TabularAgent(as_taran(game, "a solved table"), checkpoint.arrays, bool(checkpoint.network["by_history"]))
+
+
+def stored_response(checkpoint: Checkpoint, target: Policy, game: Game) -> Policy:
+    """For the kinds that need their `target` loaded."""
+    played = as_taran(game, "a saved response")
+    if checkpoint.kind == "late-response":
+        return LateResponse(target, played)
+    return LocalResponse(target, played, checkpoint.network["deals"])

@@ -30,6 +30,8 @@ def card_table(cards: list[dict[str, Any]]) -> list[str]:
     ]
     is_bound = any(card["exploitability"] is not None and not card["exact"] for card in cards)
     rows.append(("exploitability, at least" if is_bound else "exploitability", *map(_exploitability, cards)))
+    if any("best_bound" in card for card in cards):
+        rows.append(("with the late response, at least", *map(_best_bound, cards)))
     title = f"Protocol {first['protocol']}{' (quick)' if first['quick'] else ''}, {first['game']}, with 95% intervals"
     return [title, *columns([("", *(card["agent"] for card in cards)), *rows])]
 
@@ -40,3 +42,9 @@ def _exploitability(card: dict[str, Any]) -> str:
     if card["exact"]:
         return f"{card['exploitability']:.4f}"
     return with_interval(card["exploitability"], card["exploitability_interval"])
+
+
+def _best_bound(card: dict[str, Any]) -> str:
+    if "best_bound" not in card:
+        return "not measured"
+    return with_interval(card["best_bound"]["exploitability"], card["best_bound"]["interval"])

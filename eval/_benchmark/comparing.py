@@ -24,6 +24,8 @@ def comparable_cards(paths: Sequence[Path]) -> list[dict[str, Any]]:
             beaten = card["exploitability"], card["exploitability_interval"]
             if beaten != (None, None):  # as for an agent with memory
                 figures.append(beaten)
+            if "best_bound" in card:  # older cards lack it, as do those with an exact figure
+                figures.append((card["best_bound"]["exploitability"], card["best_bound"]["interval"]))
             for value, (low, high) in figures:
                 for number in (value, low, high):
                     check_number("a figure", number, 0, 1)

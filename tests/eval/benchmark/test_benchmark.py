@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import DATA
 
 from taran_rl.envs._core.randomness import Stream, game_keys
 from taran_rl.eval import benchmark, exploit
@@ -12,7 +13,7 @@ from taran_rl.eval._stats.aggregates import interquartile_mean, probability_of_i
 
 @pytest.fixture(autouse=True)
 def _small_budget(monkeypatch):
-    monkeypatch.setattr(score_card, "_QUICK", score_card.Budget(100, 4, 4, 10))
+    monkeypatch.setattr(score_card, "_QUICK", score_card.Budget(100, 4, 4, 10, 4))
 
 
 @pytest.mark.slow
@@ -23,6 +24,9 @@ def test_the_same_agent_gives_the_same_card(taran, tiny_run):
     assert (card["protocol"], card["exact"], len(card["hash"])) == (1, False, 64)
     assert card == benchmark(tiny_run, quick=True, out="again") == json.loads(Path("first/card-taran.json").read_text())
     assert Path("first/card-taran.html").read_text() == Path("again/card-taran.html").read_text()
+    low, high = card["best_bound"]["interval"]
+    assert low <= card["best_bound"]["exploitability"] <= high
+    assert "not measured" in taran.text("compare", "first/card-taran.json", DATA / "stored/v1/card-taran.json")
     assert "already exists" in taran.error("benchmark", "bait", "--quick", "--out", "first")
 
 
