@@ -24,7 +24,7 @@ def measure() -> Iterator[bool]:
     plays, searches, exploits = side_by_side(
         lambda: match(champion, "thrifty", 32_768).games,
         ours("search", "thrifty", 64),
-        lambda: exploit("bait", games=64).games,
+        lambda: exploit("bait", method="local", games=64).games,
         rounds=3,
     )
     yield verdict("champion against thrifty", f"{plays:,.0f} games/s", "20,000", plays >= 20_000)

@@ -6,15 +6,13 @@ from typing import Any
 
 from taran_rl._common.errors import InputError, shown
 from taran_rl._common.files import reading
-from taran_rl.agents._checkpoints import TARGET, Checkpoint
+from taran_rl.agents._checkpoints import RESPONSE_KINDS, TARGET, Checkpoint
 from taran_rl.agents._plugins import Guarded, Plugin
-from taran_rl.agents._solver import LocalResponse
 from taran_rl.agents._specs.agent import Agent, Greedy, make_agent
 from taran_rl.agents._specs.built_ins import built_in, is_built_in
 from taran_rl.agents._specs.spec import ParsedSpec, Spec, SpecKind, parse_spec
-from taran_rl.agents._specs.stored import stored_policy
+from taran_rl.agents._specs.stored import stored_policy, stored_response
 from taran_rl.envs._core import Game, Policy, make_game, name_of
-from taran_rl.envs._taran import as_taran
 
 
 def load(spec: Spec, game: str = "taran", **rules: Any) -> Policy:
@@ -48,7 +46,7 @@ def _maker(spec: ParsedSpec) -> Callable[[Game], Policy]:
 
 
 def _from_checkpoint(checkpoint: Checkpoint, game: Game) -> Policy:
-    if checkpoint.kind != "local-response" or not game.traits.has_decisions:
+    if checkpoint.kind not in RESPONSE_KINDS or not game.traits.has_decisions:
         return stored_policy(checkpoint, game)
     with reading(checkpoint.description):
         checkpoint.require_fit(game)
@@ -59,5 +57,4 @@ def _from_checkpoint(checkpoint: Checkpoint, game: Game) -> Policy:
             target = load_for(settings["built_in"], game)
         else:
             raise InputError(f"{shown(settings['built_in'])} is not a built-in agent")
-        played = as_taran(game, "a local response")
-        return LocalResponse(Greedy(target, game) if settings["greedy"] else target, played, settings["deals"])
+        return stored_response(checkpoint, Greedy(target, game) if settings["greedy"] else target, game)

@@ -36,6 +36,12 @@ class Settings:
     updates: int = 4  # after each batch of games
     target_rate: float = 0.1  # how far the target network then moves towards the learning one
 
+    def __post_init__(self) -> None:
+        if (self.opponent, self.partner) != ("self", "self"):
+            raise ValueError('dqn plays every seat itself, so opponent and partner must be "self"')
+        if self.device == "auto":
+            self.device = "cuda" if torch.cuda.is_available() else "cpu"
+
 
 def mlp(inputs: int, width: int, outputs: int) -> torch.nn.Module:
     hidden = (torch.nn.Linear(inputs, width), torch.nn.ReLU(), torch.nn.Linear(width, width), torch.nn.ReLU())
@@ -108,8 +114,6 @@ def play(q: torch.nn.Module, batch: Any, epsilon: float, settings: Settings) -> 
 
 def train(given: dict[str, Any], seed: int, out: Path) -> Iterator[tuple[int, Policy]]:
     settings = Settings(**given)
-    if (settings.opponent, settings.partner) != ("self", "self"):
-        raise ValueError('dqn plays every seat itself, so opponent and partner must be "self"')
     torch.manual_seed(seed)
     batch = make_batch(settings.game, settings.games, seed, autoreset=False, **settings.rules)
     q = mlp(batch.observation_size, settings.width, batch.action_count).to(settings.device)

@@ -40,6 +40,12 @@ class Settings:
     anticipation: float = 0.1  # η: how often a player uses the best response for a game
     reservoir_size: int = 2**20
 
+    def __post_init__(self) -> None:
+        if (self.opponent, self.partner) != ("self", "self"):
+            raise ValueError('nfsp plays every seat itself, so opponent and partner must be "self"')
+        if self.device == "auto":
+            self.device = "cuda" if torch.cuda.is_available() else "cpu"
+
 
 def mlp(inputs: int, width: int, outputs: int) -> torch.nn.Module:
     hidden = (torch.nn.Linear(inputs, width), torch.nn.ReLU(), torch.nn.Linear(width, width), torch.nn.ReLU())
@@ -123,8 +129,6 @@ def play(
 
 def train(given: dict[str, Any], seed: int, out: Path) -> Iterator[tuple[int, Policy]]:
     settings = Settings(**given)
-    if (settings.opponent, settings.partner) != ("self", "self"):
-        raise ValueError('nfsp plays every seat itself, so opponent and partner must be "self"')
     torch.manual_seed(seed)
     batch = make_batch(settings.game, settings.games, seed, autoreset=False, **settings.rules)
     q, average = (mlp(batch.observation_size, settings.width, batch.action_count).to(settings.device) for _ in range(2))

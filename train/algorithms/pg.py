@@ -31,6 +31,12 @@ class Settings:
     learning_rate: float = 3e-3  # falls to 0
     trace: float = 0.6  # λ
 
+    def __post_init__(self) -> None:
+        if (self.opponent, self.partner) != ("self", "self"):
+            raise ValueError('pg plays every seat itself, so opponent and partner must be "self"')
+        if self.device == "auto":
+            self.device = "cuda" if torch.cuda.is_available() else "cpu"
+
 
 def mlp(inputs: int, width: int, outputs: int) -> torch.nn.Module:
     hidden = (torch.nn.Linear(inputs, width), torch.nn.ReLU(), torch.nn.Linear(width, width), torch.nn.ReLU())
@@ -69,8 +75,6 @@ def play(network: torch.nn.Module, batch: Any, settings: Settings) -> tuple[int,
 
 def train(given: dict[str, Any], seed: int, out: Path) -> Iterator[tuple[int, Policy]]:
     settings = Settings(**given)
-    if (settings.opponent, settings.partner) != ("self", "self"):
-        raise ValueError('pg plays every seat itself, so opponent and partner must be "self"')
     torch.manual_seed(seed)
     batch = make_batch(settings.game, settings.games, seed, autoreset=False, **settings.rules)
     network = mlp(batch.observation_size, settings.width, batch.action_count + 1).to(settings.device)

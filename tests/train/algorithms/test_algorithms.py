@@ -52,7 +52,7 @@ def test_in_kuhn_poker_the_methods_for_equilibria_come_near_one(name, settings, 
 def test_each_keeps_to_its_budget_and_its_seed(name, tmp_path):
     settings = {"game": "group", "rules": {"players": 4, "partners": True}, "steps": 4000, "games": 16, "width": 8}
     settings |= {"batch_size": 16, "replay_size": 1000} if name in ("dqn", "nfsp") else {}
-    settings |= {"reservoir_size": 100} if name == "nfsp" else {}
+    settings |= {"reservoir_size": 100, "device": "auto"} if name == "nfsp" else {}
     asked = positions("group", 50, **settings["rules"])
     first, again, other = (list(module(name).train(settings, seed, tmp_path)) for seed in (0, 0, 1))
     steps = [steps for steps, _ in first]

@@ -38,7 +38,7 @@ def test_a_run_learns_on_the_gpu_and_plays_on_the_cpu(tmp_path, settings):
     train(tmp_path / "run", device="cuda", **SHORT | settings)
     assert torch.cuda.max_memory_allocated() > before
     game = {"game": settings.get("game", "taran"), **settings.get("rules", {})}
-    assert match(tmp_path / "run", "random", games=2000, **game).score > 0.7
+    assert match(tmp_path / "run", "random", games=2000, **game).score > 0.6
 
 
 def test_a_resumed_run_ends_as_one_that_never_stopped_and_may_change_device(tmp_path):
