@@ -44,10 +44,15 @@ def score_in_torch(
     plays: torch.Tensor, places: torch.Tensor, layer: torch.Tensor, thresholds: torch.Tensor, weights: torch.Tensor
 ) -> torch.Tensor:
     rows = places // ACTIONS
-    hidden = thresholds.index_select(0, rows).addmm_(plays, layer.T).relu_()
-    scores = (hidden * weights.index_select(0, rows)).sum(dim=1)
+    hidden = _take(thresholds, rows).addmm_(plays, layer.T).relu_()
+    scores = (hidden * _take(weights, rows)).sum(dim=1)
     masked = max(MASKED, torch.finfo(scores.dtype).min)
     return scores.new_full((len(weights) * ACTIONS,), masked).scatter(0, places, scores).view(-1, ACTIONS)
+
+
+def _take(table: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+    """Each way sums its gradient in a fixed order on one kind of device only, and a seed must give the same run."""
+    return table[rows] if table.is_cuda else table.index_select(0, rows)
 
 
 class _Compiled(torch.autograd.Function):
