@@ -3,6 +3,7 @@
 from taran_rl.agents._checkpoints.format import (
     DESCRIPTION,
     NETWORK_KINDS,
+    RESPONSE_KINDS,
     TARGET,
     Checkpoint,
     Network,
@@ -10,4 +11,13 @@ from taran_rl.agents._checkpoints.format import (
     save_checkpoint,
 )
 
-__all__ = ["DESCRIPTION", "NETWORK_KINDS", "TARGET", "Checkpoint", "Network", "checkpoint_files", "save_checkpoint"]
+__all__ = [
+    "DESCRIPTION",
+    "NETWORK_KINDS",
+    "RESPONSE_KINDS",
+    "TARGET",
+    "Checkpoint",
+    "Network",
+    "checkpoint_files",
+    "save_checkpoint",
+]
