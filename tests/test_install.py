@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from pathlib import Path
 
 import httpx
 import pytest
@@ -24,8 +26,8 @@ def run(*command, cwd):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_trains_and_plays_when_installed(source, tmp_path):
+def install(source, tmp_path):
+    """A new environment that has the package."""
     requirement = f"git+{ROOT.as_uri()}"
     if source == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
@@ -39,7 +41,33 @@ def test_it_trains_and_plays_when_installed(source, tmp_path):
     where = run(home / "bin/python", "-c", "import taran_rl.envs as e; print(e.__file__)", cwd=tmp_path)
     assert where.startswith(str(packages))
     assert not {"envs", "agents", "eval", "train", "tests", "cli"} & {path.name for path in packages.iterdir()}
+    return home
 
+
+def test_a_users_trainer_goes_from_the_wheel_to_the_figure_in_two_commands(tmp_path):
+    taran = install("wheel", tmp_path) / "bin/taran"
+    (tmp_path / "examples").mkdir()
+    trainer = shutil.copy(ROOT / "examples/my_trainer.py", tmp_path / "examples")
+    assert len(Path(trainer).read_text().splitlines()) <= 40
+    (tmp_path / "mine.toml").write_text(
+        (ROOT / "examples/my_trainer.toml").read_text().replace("seeds = 5", "seeds = 1")
+    )
+
+    run(taran, "experiment", "mine.toml", "--out", "runs/mine", cwd=tmp_path)
+    result = json.loads(
+        run(taran, "compare", "runs/mine", "reference:baseline", "--out", "figure", "--json", cwd=tmp_path)
+    )
+
+    mine, *references = result["entries"]
+    assert (mine["name"], mine["caveats"]) == ("mine", ["only 1 seed"])
+    assert {entry["name"]: entry["seeds"] for entry in references} == {"ppo-mlp": 5, "ppo-plays": 5}
+    assert mine["score"] > result["marks"][0]["score"] + 0.1  # it has learnt to do better than `random`
+    assert (tmp_path / "figure/curves.png").read_bytes()[1:4] == b"PNG"
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_trains_and_plays_when_installed(source, tmp_path):
+    home = install(source, tmp_path)
     write_toml(tmp_path / "tiny.toml", **TINY_RUN)
     run(home / "bin/taran", "train", "--out", "run", "--config", "tiny.toml", cwd=tmp_path)
     assert (

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from taran_rl.train._comparisons import compare
 from taran_rl.train._controls import ControlResult, control
 from taran_rl.train._experiments import experiment
 from taran_rl.train._runs import TrainResult, exploit_with_ppo, train
@@ -9,7 +10,16 @@ from taran_rl.train._runs import TrainResult, exploit_with_ppo, train
 if TYPE_CHECKING:
     from taran_rl.train._ppo import make_vec_env
 
-__all__ = ["ControlResult", "TrainResult", "control", "experiment", "exploit_with_ppo", "make_vec_env", "train"]
+__all__ = [
+    "ControlResult",
+    "TrainResult",
+    "compare",
+    "control",
+    "experiment",
+    "exploit_with_ppo",
+    "make_vec_env",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

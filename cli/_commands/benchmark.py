@@ -20,11 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> Outcome:
     from taran_rl.eval import benchmark
+    from taran_rl.eval._benchmark import card_name
 
     chosen = setting(options)
     out = new_folder("benchmark") if options.out is None else options.out
     if chosen.pop("seed", None) is not None:
         warnings.warn("the benchmark's deals are fixed, so --seed changes nothing", stacklevel=1)
     card = benchmark(options.agent, out=out, **given(options, "quick", "workers"), **chosen)
-    page = Path(out, f"card-{card['game']}.html")
+    page = Path(out, f"card-{card_name(card)}.html")
     return Outcome(card, [*card_table([card]), card["note"], f"The card is {page}, with its JSON beside it."])

@@ -1,38 +1,65 @@
-"""set score cards side by side, if they are comparable"""
+"""set experiments beside each other and the published references, or score cards side by side"""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
-from taran_rl.cli._arguments import refuse
+from taran_rl.cli._arguments import new_folder, refuse
 from taran_rl.cli._output import Outcome, columns, with_interval
 
 SEED_HELP = "not for this command"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("cards", nargs="+", metavar="CARD.json", help="from `taran benchmark`")
+    sources = "folders from `taran experiment`, and reference:TRACK; or else cards from `taran benchmark`"
+    parser.add_argument("cards", nargs="+", metavar="RESULTS", help=sources)
+    parser.add_argument(
+        "--out", metavar="DIR", help="for experiments' figure and tables (default: a new folder in runs/)"
+    )
 
 
 def run(options: argparse.Namespace) -> Outcome:
-    refuse(options, "each card names its own game", "game", "rule", "seed")
+    refuse(options, "each card or experiment names its own game", "game", "rule", "seed")
     from taran_rl._common.files import user_path
     from taran_rl.eval._benchmark import comparable_cards
+    from taran_rl.train._comparisons import is_experiment
 
+    if any(map(is_experiment, options.cards)):
+        return _compare_experiments(options.cards, new_folder("compare") if options.out is None else options.out)
     cards = comparable_cards(list(map(user_path, options.cards)))
+    refuse(options, "score cards are only printed", "out")
     return Outcome({"cards": cards}, card_table(cards))
 
 
+def _compare_experiments(sources: list[str], out: str | Path) -> Outcome:
+    from taran_rl.train._comparisons import compare, improvement_rows, summary_rows
+
+    result = compare(sources, out)
+    title = f"Track {result['track']}" if result["track"] else "No track"
+    lines = [f"{title}: interquartile means over seeds, with 95% intervals", *columns(summary_rows(result)), ""]
+    if chances := improvement_rows(result):
+        lines += [*columns(chances), ""]
+    return Outcome(result, [*lines, f"The figure is {Path(out, 'curves.png')}, with the tables beside it."])
+
+
 def card_table(cards: list[dict[str, Any]]) -> list[str]:
+    from taran_rl.eval._benchmark import card_name
+
     first = cards[0]
     rows = [
         (f"against {name}", *(with_interval(card["scores"][name], card["intervals"][name]) for card in cards))
         for name in first["scores"]
     ]
     is_bound = any(card["exploitability"] is not None and not card["exact"] for card in cards)
-    rows.append(("exploitability, at least" if is_bound else "exploitability", *map(_exploitability, cards)))
+    if "par" in first:  # a group, which has no exploitability
+        rows.append(("par", *[f"{first['par']:.3f}"] * len(cards)))
+    else:
+        rows.append(("exploitability, at least" if is_bound else "exploitability", *map(_exploitability, cards)))
     if any("best_bound" in card for card in cards):
         rows.append(("with the late response, at least", *map(_best_bound, cards)))
-    title = f"Protocol {first['protocol']}{' (quick)' if first['quick'] else ''}, {first['game']}, with 95% intervals"
+    title = (
+        f"Protocol {first['protocol']}{' (quick)' if first['quick'] else ''}, {card_name(first)}, with 95% intervals"
+    )
     return [title, *columns([("", *(card["agent"] for card in cards)), *rows])]
 
 

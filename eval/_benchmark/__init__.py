@@ -1,6 +1,6 @@
 """The standard score card."""
 
 from taran_rl.eval._benchmark.comparing import comparable_cards
-from taran_rl.eval._benchmark.score_card import PROTOCOL, benchmark
+from taran_rl.eval._benchmark.score_card import PROTOCOL, benchmark, card_name
 
-__all__ = ["PROTOCOL", "benchmark", "comparable_cards"]
+__all__ = ["PROTOCOL", "benchmark", "card_name", "comparable_cards"]

@@ -6,7 +6,7 @@ from typing import Any
 
 from taran_rl._common.errors import InputError, check_number
 from taran_rl._common.files import read_document, reading
-from taran_rl.eval._benchmark.score_card import CARD_VERSION
+from taran_rl.eval._benchmark.score_card import CARD_VERSION, card_name
 
 
 def comparable_cards(paths: Sequence[Path]) -> list[dict[str, Any]]:
@@ -14,18 +14,20 @@ def comparable_cards(paths: Sequence[Path]) -> list[dict[str, Any]]:
     cards = [read_document(path, "score-card", CARD_VERSION) for path in paths]
     for path, card in zip(paths, cards, strict=True):
         with reading(path):
+            own, first = (each | {"game": card_name(each)} for each in (card, cards[0]))
             for key in ("protocol", "game", "quick"):
-                if card[key] != cards[0][key]:
+                if own[key] != first[key]:
                     raise InputError(
-                        f"{path} has {key} {card[key]} and {paths[0]} has {cards[0][key]}, so they cannot be "
+                        f"{path} has {key} {own[key]} and {paths[0]} has {first[key]}, so they cannot be "
                         "compared; run the same benchmark on both agents"
                     )
             figures = [(card["scores"][name], card["intervals"][name]) for name in cards[0]["scores"]]
             beaten = card["exploitability"], card["exploitability_interval"]
-            if beaten != (None, None):  # as for an agent with memory
+            if beaten != (None, None):  # as for an agent with memory, or a group
                 figures.append(beaten)
             if "best_bound" in card:  # older cards lack it, as do those with an exact figure
                 figures.append((card["best_bound"]["exploitability"], card["best_bound"]["interval"]))
+            check_number("par", card.get("par", 0.5), 0, 1)
             for value, (low, high) in figures:
                 for number in (value, low, high):
                     check_number("a figure", number, 0, 1)

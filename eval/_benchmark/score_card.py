@@ -9,9 +9,9 @@ from taran_rl._common.folders import require_folder
 from taran_rl._common.leftovers import claiming
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.versions import package_versions
-from taran_rl.agents._solver import as_solvable
 from taran_rl.agents._specs import Spec, agent_hash, load_for
-from taran_rl.envs._core import Stream, make_game
+from taran_rl.envs._core import Game, Stream, make_game
+from taran_rl.envs._taran import as_taran
 from taran_rl.eval._exploitability import (
     Exploitability,
     better_bound,
@@ -20,7 +20,7 @@ from taran_rl.eval._exploitability import (
     late_bound,
     local_bound,
 )
-from taran_rl.eval._matches import Fixture, Stopping, play_match
+from taran_rl.eval._matches import Fixture, Stopping, check_games, play_match
 
 PROTOCOL, CARD_VERSION = 1, 1
 LADDER = ("random", "highest", "thrifty", "bait", "counter", "search", "champion-v1")
@@ -29,6 +29,11 @@ _HAS_MEMORY = (
     "This agent has memory, and exact and local responses need one that acts on its observation alone, so the card "
     "has no exploitability. For a lower bound, use `taran exploit --method ppo`."
 )
+_IN_A_GROUP = (
+    "Best responses are for two players, so a group's card has no exploitability. For what one player gains against "
+    "copies of the agent, use `taran exploit --method ppo`."
+)
+_UNMEASURED = {"exploitability": None, "exploitability_interval": None, "exact": False}
 
 
 class Budget(NamedTuple):
@@ -54,18 +59,15 @@ def benchmark(
 ) -> dict[str, Any]:
     """The agent's score card for one game: its scores against the ladder, and its exploitability.
 
-    An agent with memory has None for that. The folder `out` gets the card as `card-GAME.json` and `card-GAME.html`.
+    An agent with memory has None for that, as has a group. The folder `out` gets the card as `card-GAME.json` and
+    `card-GAME.html`; for a group of four with partners, GAME is `partners`.
     """
     played = make_game(game, rules)
-    if played.traits.is_blind or played.traits.seats > 2:
-        raise played.refusal("the benchmark", "it has no ladder for blind or group play; use `taran tournament`")
     budget = _QUICK if quick else _FULL
-    fixed = make_game(game, {key: rules[key] for key in ("actions",) if key in rules})  # War's buttons change nothing
-    if not played.same_rules(fixed):
-        raise InputError(f"the benchmark fixes the rules, as {fixed}; use `taran match` for others")
-    solvable = as_solvable(played, "the benchmark") if played.traits.has_decisions else None
+    _require_standard(played)
+    taran = as_taran(played, "the benchmark") if played.traits.has_decisions else None
     target = load_for(agent, played)
-    path = None if out is None else user_path(out) / f"card-{game}.json"
+    path = None if out is None else user_path(out) / f"card-{card_name(played.describe())}.json"
     if path:
         require_folder(path.parent)
     with claiming(path, "choose a new folder") if path else contextlib.nullcontext():
@@ -76,8 +78,9 @@ def benchmark(
         }
         card |= {"agent": target.spec, "hash": agent_hash(agent, played), "scores": {}, "intervals": {}, "games": {}}
         ladder = {"random": budget.of_war}  # in War every built-in agent is the same
-        if solvable:
+        if taran:
             ladder = dict.fromkeys(LADDER, budget.games) | {"search": budget.against_search}
+            ladder = {name: check_games(games, played.traits.sides) for name, games in ladder.items()}
         with progress_bar("benchmark", len(ladder), progress) as report:
             for name, games in ladder.items():
                 fixture = Fixture(played, (target, load_for(name, played)), _SEED, stream=Stream.BENCHMARK)
@@ -86,16 +89,19 @@ def benchmark(
                 card["intervals"][name] = list(result.interval)
                 card["games"][name] = games
                 report(len(card["scores"]), name)
-        if solvable is None:
+        if taran is None:
             card |= _entries(exploit(target, game=game, **rules))
+        elif played.traits.seats > 2:
+            card |= _UNMEASURED | {"note": _IN_A_GROUP, "par": played.traits.par}
         elif target.capabilities.memory:
-            card |= {"exploitability": None, "exploitability_interval": None, "exact": False, "note": _HAS_MEMORY}
-        elif game == "mini":
-            card |= _entries(exact_exploitability(target, solvable, workers=workers, progress=progress))
+            card |= _UNMEASURED | {"note": _HAS_MEMORY}
+        elif game in ("mini", "blind_mini"):
+            card |= _entries(exact_exploitability(target, taran, workers=workers, progress=progress))
         else:
             judging = _SEED, Stream.BENCHMARK, workers, progress
-            local = local_bound(target, solvable, budget.for_the_bound, *judging)
-            best = better_bound(local, late_bound(target, solvable, budget.of_the_late_response, *judging))
+            local = local_bound(target, taran, budget.for_the_bound, *judging)
+            late_games = budget.of_the_late_response // (4 if played.traits.is_blind else 1)  # its endings are slow
+            best = better_bound(local, late_bound(target, taran, late_games, *judging))
             card |= _entries(local)
             card["best_bound"] = {
                 "exploitability": best.exploitability,
@@ -110,6 +116,19 @@ def benchmark(
             write_page(path.with_suffix(".html"), "card.html", card=card)
             write_json(path, card)
     return card
+
+
+def card_name(card: dict[str, Any]) -> str:
+    """Its game; but a group has two cards."""
+    return "partners" if card["rules"].get("partners") else card["game"]
+
+
+def _require_standard(game: Game) -> None:
+    buttons = {key: game.options[key] for key in ("actions",) if key in game.options}  # in War they change nothing
+    fixed = make_game(game.name, {"players": 4, "partners": True} if game.traits.has_partners else buttons)
+    if not game.same_rules(fixed):
+        also = ", or with players=4 and partners=true" * (game.name == "group" and not game.traits.has_partners)
+        raise InputError(f"the benchmark fixes the rules, as {fixed}{also}; use `taran match` for others")
 
 
 def _entries(beaten: Exploitability) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from taran_rl.eval._reports.figures import (
     COLOURS,
     add_legend,
+    draw_curve,
     drawing,
     inline_image,
     label,
@@ -11,4 +12,14 @@ from taran_rl.eval._reports.figures import (
     write_page,
 )
 
-__all__ = ["COLOURS", "add_legend", "drawing", "inline_image", "label", "save_figure", "steps_axis", "write_page"]
+__all__ = [
+    "COLOURS",
+    "add_legend",
+    "draw_curve",
+    "drawing",
+    "inline_image",
+    "label",
+    "save_figure",
+    "steps_axis",
+    "write_page",
+]

@@ -10,8 +10,10 @@ from typing import Any
 
 import jinja2
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter
 
@@ -48,6 +50,16 @@ def label(text: str) -> str:
 def steps_axis(axes: Axes) -> None:
     axes.set_xlabel("training steps")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def draw_curve(axes: Axes, curve: Sequence[dict[str, Any]], shade: float = 0.18, **style: Any) -> Line2D:
+    """A line through each point's `steps` and `value`, in a band from its `low` to its `high`, if it has them."""
+    steps, values, lows, highs = np.array(
+        [[p[key] for key in ("steps", "value", "low", "high")] for p in curve], float
+    ).T
+    (line,) = axes.plot(steps, values, **style)
+    axes.fill_between(steps, lows, highs, color=line.get_color(), alpha=shade, linewidth=0)
+    return line
 
 
 def add_legend(figure: Figure, lines: Sequence[Any], names: Sequence[str]) -> None:

@@ -1,6 +1,6 @@
 """Intervals, ratings, aggregates over seeds, and learning curves."""
 
-from taran_rl.eval._stats.aggregates import interquartile_mean, probability_of_improvement
+from taran_rl.eval._stats.aggregates import Estimate, common_curve, interquartile_mean, probability_of_improvement
 from taran_rl.eval._stats.curves import Point, figures_of, read_curve, write_curve
 from taran_rl.eval._stats.intervals import (
     ALPHA,
@@ -15,9 +15,11 @@ from taran_rl.eval._stats.ratings import cycles, elo_intervals, elo_ratings, nas
 
 __all__ = [
     "ALPHA",
+    "Estimate",
     "Interval",
     "Point",
     "anytime_interval",
+    "common_curve",
     "cycles",
     "elo_intervals",
     "elo_ratings",

@@ -4,7 +4,8 @@
 for each task, and so resample each task's runs apart; here one run is judged on all, so it is resampled whole.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -39,6 +40,19 @@ def probability_of_improvement(scores: np.ndarray, other: np.ndarray) -> Estimat
 
     resampled = (shares(len(scores)) @ wins * shares(len(other))).sum(axis=1).clip(0, 1)
     return _estimate(wins.mean(), resampled, min(len(scores), len(other)))
+
+
+def common_curve(curves: Sequence[Sequence[tuple[int, list[float]]]]) -> list[dict[str, Any]]:
+    """The interquartile mean of each seed's (steps, a figure for each task).
+
+    It is taken at the first seed's steps, within the span that all seeds cover. The others are interpolated.
+    """
+    by_steps = [dict(sorted(curve)) for curve in curves]
+    if not all(by_steps) or (start := max(map(min, by_steps))) > (stop := min(map(max, by_steps))):
+        return []
+    grid = np.unique(np.clip(list(by_steps[0]), start, stop)).tolist()
+    scores = np.array([[np.interp(grid, list(c), task) for task in zip(*c.values(), strict=True)] for c in by_steps])
+    return [{"steps": steps, **interquartile_mean(scores[:, :, k])._asdict()} for k, steps in enumerate(grid)]
 
 
 def _estimate(value: float, resampled: np.ndarray, seeds: int) -> Estimate:

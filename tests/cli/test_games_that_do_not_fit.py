@@ -31,7 +31,7 @@ def test_a_group_has_no_face(taran):
 
 
 @pytest.mark.parametrize("game", UNFIT)
-@pytest.mark.parametrize("command", [("benchmark", "bait"), ("play", "--port", 0, "--no-browser", "--saves", "saves")])
-def test_the_benchmark_and_the_table_refuse_by_name(command, game, taran, tmp_path):
+def test_the_table_refuses_by_name(game, taran, tmp_path):
+    command = "play", "--port", 0, "--no-browser", "--saves", "saves"
     assert f"cannot handle the game {game[1]}" in taran.error(*command, *game)
     assert list(tmp_path.iterdir()) == []

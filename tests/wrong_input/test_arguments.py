@@ -39,6 +39,7 @@ CALLS = {
     "train.make_vec_env": {"n_envs": 2},
     "train.train": {"out": "out", **TINY_RUN},
     "train.exploit_with_ppo": {"agent": "bait", "steps": 1, "games": 2},
+    "train.compare": {"experiments": [STORED / "experiment"]},
     "train.control": {},
     "train.experiment": {"file": STORED / "experiment.toml", "out": "out"},
 }

@@ -1,6 +1,20 @@
 """Grids of runs over seeds, and the benchmark's tracks."""
 
 from taran_rl.train._experiments.driver import experiment
-from taran_rl.train._experiments.tables import table_rows
+from taran_rl.train._experiments.stored import RESULT, RESULTS, Run, checked_figures, read_cell
+from taran_rl.train._experiments.tables import spelt_estimate, table_rows, write_tables
+from taran_rl.train._experiments.tracks import JUDGED_BY_EXPLOITABILITY, TRACKS
 
-__all__ = ["experiment", "table_rows"]
+__all__ = [
+    "JUDGED_BY_EXPLOITABILITY",
+    "RESULT",
+    "RESULTS",
+    "TRACKS",
+    "Run",
+    "checked_figures",
+    "experiment",
+    "read_cell",
+    "spelt_estimate",
+    "table_rows",
+    "write_tables",
+]

@@ -63,17 +63,17 @@ def _run(cell: Cell, folder: Path) -> Outcome:
 def _train_and_judge(cell: Cell, folder: Path) -> dict[str, Any]:
     game = make_game(cell.settings.get("game", "taran"), cell.settings.get("rules"))
     agent, curve = (_with_own_trainer if cell.trainer else _with_ppo)(cell, game, folder)
-    result: dict[str, Any] = {"scores": _judge(agent, game, cell, cell.judging.games, Stream.EXPERIMENT)}
+    result: dict[str, Any] = {"scores": scores_of(agent, game, cell, cell.judging.games, Stream.EXPERIMENT)}
     result["curve"] = curve
     if cell.judging.exploitability:
-        exact = _exploitability(agent, game)
+        exact = exploitability_of(agent, game)
         result |= exact
         if cell.judging.exploitability_at and curve:
             curve[-1] |= exact
     return result
 
 
-def _exploitability(agent: Spec, game: Game) -> dict[str, float]:
+def exploitability_of(agent: Spec, game: Game) -> dict[str, float]:
     """Nothing, for an agent with memory."""
     if (target := load_for(agent, game)).capabilities.memory:
         return {}
@@ -92,7 +92,7 @@ def _with_ppo(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[Point]]:
     for steps in cell.judging.exploitability_at:  # a run that is stopped and resumed ends as one that never stopped
         so_far: dict[str, Any] = settings | {"steps": steps}
         stopped_at = train(folder, resume=bool(exact), **so_far).steps
-        exact[stopped_at] = _exploitability(folder, game)
+        exact[stopped_at] = exploitability_of(folder, game)
     curve = train(folder, resume=bool(exact), **settings).curve
     return folder, [point | exact.get(point["steps"], {}) for point in curve]
 
@@ -108,9 +108,9 @@ def _with_own_trainer(cell: Cell, game: Game, folder: Path) -> tuple[Spec, list[
     games = min(cell.judging.games, _CURVE_GAMES)
     due = list(cell.judging.exploitability_at)
     for steps, agent in _pairs(returned):
-        curve.append({"steps": steps, "scores": _judge(agent, game, cell, games, Stream.VALIDATION)})
+        curve.append({"steps": steps, "scores": scores_of(agent, game, cell, games, Stream.VALIDATION)})
         if due and steps >= _NEAR_ENOUGH * due[0]:
-            curve[-1] |= _exploitability(agent, game)
+            curve[-1] |= exploitability_of(agent, game)
             due = [later for later in due if steps < _NEAR_ENOUGH * later]
     if agent is None:
         raise InputError(f"the trainer {cell.trainer} yielded no agent")
@@ -124,7 +124,7 @@ def _pairs(generator: Iterator[Any]) -> Iterator[tuple[int, Any]]:
         yield check_count("the steps that a trainer yields", item[0], 0, MAX_STEPS), item[1]
 
 
-def _judge(agent: Spec, trained_on: Game, cell: Cell, games: int, stream: Stream) -> dict[str, float]:
+def scores_of(agent: Spec, trained_on: Game, cell: Cell, games: int, stream: Stream) -> dict[str, float]:
     def score(task: Task) -> float:
         game = make_game(trained_on.name, trained_on.options | dict(task.rules))
         specs = (agent, task.opponent, task.partner) if task.partner else (agent, task.opponent)

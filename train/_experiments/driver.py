@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from taran_rl._common.errors import InputError, shown
-from taran_rl._common.files import StrPath, read_document, reading, stamp, user_path, write_file, write_json
+from taran_rl._common.files import StrPath, stamp, user_path, write_file, write_json
 from taran_rl._common.folders import begin_or_go_on, writing_to
 from taran_rl._common.progress import progress_bar
 from taran_rl._common.workers import Pool, check_workers, usable_cores
@@ -19,9 +19,8 @@ from taran_rl.agents._remote import MAX_BYTES, check_scheduler, open_cluster
 from taran_rl.eval._benchmark import PROTOCOL
 from taran_rl.train._experiments.cell import Outcome, run_elsewhere, run_here
 from taran_rl.train._experiments.plan import Cell, read_plan
+from taran_rl.train._experiments.stored import RESULT, VERSION, read_cell
 
-VERSION = 1
-RESULT = "cell.json"
 _ADVICE = "the same command goes on from the finished cells"
 OpenPool = Callable[[int], contextlib.AbstractContextManager[Pool]]
 Work = Callable[[Cell], Outcome]
@@ -50,7 +49,9 @@ def experiment(
         begin_or_go_on(
             folder, "experiment", VERSION, {"protocol": PROTOCOL, "track": plan.track, "trainer": plan.trainer}
         )
-        results = {cell.key: _read(path) for cell in plan.cells if (path := _folder(folder, cell) / RESULT).exists()}
+        results = {
+            cell.key: read_cell(path) for cell in plan.cells if (path := _folder(folder, cell) / RESULT).exists()
+        }
         waiting = [cell for cell in plan.cells if cell.key not in results]
         reused = len(results)
         failures = {}
@@ -143,11 +144,3 @@ def _keep(folder: Path, cell: Cell, outcome: Outcome, written: Path) -> None:
         names = shown(list(outcome.left_behind))
         limit = f"a worker sends back at most {MAX_BYTES // 2**20} MB a cell"
         warnings.warn(f"{folder} lacks {names}, which could not travel: {limit}", stacklevel=1)
-
-
-def _read(path: Path) -> dict[str, Any]:
-    document = read_document(path, "cell", VERSION)
-    with reading(path):
-        exact = {"exploitability": float(document["exploitability"])} if "exploitability" in document else {}
-        scores = {name: float(score) for name, score in document["scores"].items()}
-        return {"scores": scores, "curve": list(document["curve"])} | exact

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from taran_rl.eval._reports import COLOURS, add_legend, drawing, label, save_figure, steps_axis
+from taran_rl.eval._reports import COLOURS, add_legend, draw_curve, drawing, label, save_figure, steps_axis
 from taran_rl.train._experiments.budgets import budget_mark
 
 MOST_SHOWN = 12
@@ -32,12 +32,7 @@ def plot_curves(folder: Path, settings: list[dict[str, Any]]) -> None:
         return
     with drawing(6.5, 3.6 + 0.1 * len(shown)) as figure:
         axes = figure.subplots()
-        lines = []
-        for setting in shown:
-            steps = [point["steps"] for point in setting["curve"]]
-            values, lows, highs = _columns(setting["curve"])
-            lines += axes.plot(steps, values, marker=".")
-            axes.fill_between(steps, lows, highs, color=lines[-1].get_color(), alpha=0.18, linewidth=0)
+        lines = [draw_curve(axes, setting["curve"], marker=".") for setting in shown]
         axes.set_ylabel("score: interquartile mean, 95% band")
         axes.set_xlim(left=0)
         steps_axis(axes)

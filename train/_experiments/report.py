@@ -13,13 +13,13 @@ from scipy.special import ndtri
 from taran_rl._common.files import stamp, write_csv, write_json
 from taran_rl.envs._core import make_game
 from taran_rl.eval._benchmark import PROTOCOL
-from taran_rl.eval._stats import Point, interquartile_mean, probability_of_improvement
+from taran_rl.eval._stats import common_curve, interquartile_mean, probability_of_improvement
 from taran_rl.train._experiments.budgets import check_budget
 from taran_rl.train._experiments.plan import Cell, Plan
 from taran_rl.train._experiments.plots import MOST_SHOWN, plot_curves, plot_scores
+from taran_rl.train._experiments.stored import RESULTS, VERSION
 from taran_rl.train._experiments.tables import estimates_of, table_rows, write_tables
 
-VERSION = 1
 Runs = list[tuple[Cell, dict[str, Any]]]
 _DERIVED = "scores.csv curves.csv summary.csv improvement.csv table.md table.tex"
 _DERIVED += " scores.png scores.pdf curves.png curves.pdf"
@@ -38,6 +38,7 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
     document: dict[str, Any] = stamp("experiment-results", VERSION) | {
         "protocol": PROTOCOL,
         "track": plan.track,
+        "games": plan.cells[0].judging.games,
         "cells": len(plan.cells),
         "settings": [_summarise(group, scores[label]) for label, group in groups.items()],
         "improvement": [
@@ -55,10 +56,10 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
         _mark_budgets(document, groups, plan.track)
     for name in _DERIVED.split():  # what this grid does not write again would show an earlier one
         (folder / name).unlink(missing_ok=True)
-    write_json(folder / "results.json", document)
+    write_json(folder / RESULTS, document)
     if runs:
         _write_tidy(folder, runs, document)
-        write_tables(folder, table_rows(document))
+        write_tables(folder / "table", table_rows(document))
         plot_scores(folder, document["settings"])
         plot_curves(folder, document["settings"])
     return document
@@ -91,18 +92,9 @@ def _summarise(runs: Runs, scores: np.ndarray) -> dict[str, Any]:
     if not traits.has_decisions:  # a game's standard deviation is at most ½
         margin = -ndtri(0.001) * 0.5 / np.sqrt(len(runs) * cell.judging.games)
         summary["gain_on_placebo"] = bool(scores.mean() > traits.par + margin)
-    summary["curve"] = _common_curve([result["curve"] for _, result in runs])
+    curves = [[(p["steps"], list(p["scores"].values())) for p in run["curve"] if p["scores"]] for _, run in runs]
+    summary["curve"] = common_curve(curves)
     return summary
-
-
-def _common_curve(curves: list[list[Point]]) -> list[dict[str, Any]]:
-    """At the first seed's steps, within the span that all seeds cover. The others are interpolated."""
-    by_steps = [dict(sorted((p["steps"], list(p["scores"].values())) for p in c if p["scores"])) for c in curves]
-    if not all(by_steps) or (start := max(map(min, by_steps))) > (stop := min(map(max, by_steps))):
-        return []
-    grid = np.unique(np.clip(list(by_steps[0]), start, stop)).tolist()
-    scores = np.array([[np.interp(grid, list(c), task) for task in zip(*c.values(), strict=True)] for c in by_steps])
-    return [{"steps": steps, **interquartile_mean(scores[:, :, k])._asdict()} for k, steps in enumerate(grid)]
 
 
 def _write_tidy(folder: Path, runs: Runs, document: dict[str, Any]) -> None:

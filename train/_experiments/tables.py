@@ -17,14 +17,14 @@ def estimates_of(summary: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {"all tasks": summary["iqm"], **summary["tasks"], **exact}
 
 
+def spelt_estimate(found: dict[str, Any] | None) -> str:
+    if found is None:
+        return ""
+    return f"{found['value']:.3f}" + ("" if found["low"] is None else f" [{found['low']:.3f}, {found['high']:.3f}]")
+
+
 def table_rows(document: dict[str, Any]) -> list[list[str]]:
     """A header, and a row for each setting."""
-
-    def spelt(found: dict[str, Any] | None) -> str:
-        if found is None:
-            return ""
-        return f"{found['value']:.3f}" + ("" if found["low"] is None else f" [{found['low']:.3f}, {found['high']:.3f}]")
-
     settings = document["settings"]
     better = {pair["setting"]: pair for pair in document["improvement"] if pair["over"] == settings[0]["setting"]}
     measures = dict.fromkeys(name for s in settings for name in estimates_of(s))
@@ -32,8 +32,8 @@ def table_rows(document: dict[str, Any]) -> list[list[str]]:
         [
             s["setting"] + budget_mark(s),
             str(len(s["seeds"])),
-            *(spelt(estimates_of(s).get(name)) for name in measures),
-            spelt(better.get(s["setting"])),
+            *(spelt_estimate(estimates_of(s).get(name)) for name in measures),
+            spelt_estimate(better.get(s["setting"])),
         ]
         for s in settings
     ]
@@ -41,18 +41,22 @@ def table_rows(document: dict[str, Any]) -> list[list[str]]:
     return [[printable(cell) for cell in (row if better else row[:-1])] for row in table]
 
 
-def write_tables(folder: Path, rows: list[list[str]]) -> None:
-    def markdown(row: list[str]) -> str:
+def markdown_table(rows: list[list[str]]) -> str:
+    def line(row: list[str]) -> str:
         return "| " + " | ".join(re.sub(r"([\\`*_<>|&$~]|(?<=\])[(\[])", r"\\\1", cell) for cell in row) + " |"
+
+    header, *body = rows
+    return "\n".join([line(header), "|---" + "|--:" * (len(header) - 1) + "|", *map(line, body), ""])
+
+
+def write_tables(stem: Path, rows: list[list[str]], about: str = "Interquartile means") -> None:
+    """As `stem.md` and `stem.tex`. The first row is the header."""
 
     def latex(row: list[str]) -> str:
         return " & ".join("".join(_LATEX.get(char, char) for char in cell) for cell in row) + r" \\"
 
     header, *body = rows
-    write_file(
-        folder / "table.md",
-        "\n".join([markdown(header), "|---" + "|--:" * (len(header) - 1) + "|", *map(markdown, body), ""]),
-    )
-    opening = [r"% Needs \usepackage{booktabs}. Interquartile means, with 95\% bootstrap intervals over seeds."]
+    write_file(stem.with_suffix(".md"), markdown_table(rows))
+    opening = [rf"% Needs \usepackage{{booktabs}}. {about}, with 95\% bootstrap intervals over seeds."]
     opening += [rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule", latex(header), r"\midrule"]
-    write_file(folder / "table.tex", "\n".join([*opening, *map(latex, body), r"\bottomrule", r"\end{tabular}", ""]))
+    write_file(stem.with_suffix(".tex"), "\n".join([*opening, *map(latex, body), r"\bottomrule", r"\end{tabular}", ""]))

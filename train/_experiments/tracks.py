@@ -58,3 +58,4 @@ TRACKS = {
     "group": _track("group", "self", 2**21, Judging(_LADDER)),
     "partners": _track("group", "self", 2**21, Judging(_PARTNERS), partner="self", players=4, partners=True),
 }
+JUDGED_BY_EXPLOITABILITY = ("equilibrium",)  # the others are judged by score

@@ -170,7 +170,12 @@ def test_its_card_has_no_exploitability(taran, monkeypatch):
     monkeypatch.setattr(score_card, "LADDER", ("random",))
     monkeypatch.setattr(score_card, "load_for", lambda spec, game: load_for(spec.replace("search", "random"), game))
     assert "--method ppo" in taran.text("benchmark", SPEC, "--quick", "--out", "card")
-    assert "not measured" in Path("card/card-taran.html").read_text()
+    page = Path("card/card-taran.html").read_text()
+    assert ("not measured" in page, "<code>taran exploit --method ppo</code>" in page, "`" in page) == (
+        True,
+        True,
+        False,
+    )
     card = json.loads(Path("card/card-taran.json").read_text())
     assert card["exploitability"] is None
     Path("other.json").write_text(json.dumps(card | {"exploitability": 0.25, "exploitability_interval": [0.2, 0.3]}))

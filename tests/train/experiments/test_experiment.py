@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, TINY_RUN
+from helpers import TINY_RUN
 
 from taran_rl.agents import load
 from taran_rl.envs._core.catalogue import make_game
@@ -131,10 +131,6 @@ def test_a_bad_file_is_named_before_anything_runs(taran, text, message):
     Path("bad.toml").write_text(text)
     error = taran.error("experiment", "bad.toml", "--out", "out")
     assert ("bad.toml" in error, message in error, Path("out").exists()) == (True, True, False), error
-
-
-def test_the_reference_experiment_is_sound():
-    assert len(read_plan(ROOT / "experiments" / "reference.toml", {}).cells) == 30
 
 
 def test_a_cell_is_known_by_what_it_does(tmp_path):

@@ -1,0 +1,7 @@
+"""Experiments side by side, and beside the published references."""
+
+from taran_rl.train._comparisons.comparing import compare
+from taran_rl.train._comparisons.entries import is_experiment
+from taran_rl.train._comparisons.tables import improvement_rows, summary_rows
+
+__all__ = ["compare", "improvement_rows", "is_experiment", "summary_rows"]

@@ -1,0 +1,129 @@
+"""Compares the settings of experiments: by their final figures, and by the chance that one beats another."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.errors import InputError, shown
+from taran_rl._common.files import StrPath, stamp, user_path, write_json
+from taran_rl._common.folders import begin_or_go_on, writing_to
+from taran_rl.eval._stats import Estimate, interquartile_mean, probability_of_improvement
+from taran_rl.train._comparisons.entries import Entry, locate, read_entries, read_marks, require_comparable, told_apart
+from taran_rl.train._comparisons.measures import EXPLOITABILITY, Measure, overall_score, parts_of_score
+from taran_rl.train._comparisons.tables import write_all_tables
+from taran_rl.train._experiments import JUDGED_BY_EXPLOITABILITY
+
+VERSION = 1
+_MOST_SHOWN = 12  # of the user's entries
+
+
+def compare(experiments: Sequence[StrPath], out: StrPath | None = None) -> dict[str, Any]:
+    """Compare the settings of experiments' folders, and of the published results that "reference:TRACK" names.
+
+    All must be of one track, or else of one game, budget and judging. The folder `out` gets `curves.png`, the tables
+    and, as `results.json`, what is returned. It must be new, or hold a comparison of the same experiments.
+    """
+    folder = None if out is None else user_path(out)
+    sources = _sources(experiments)
+    entries, notes = _read(sources)
+    terms = entries[0].terms
+    marks = read_marks(terms)
+    entries = told_apart(entries, marks)
+    score, parts = overall_score(entries[0]), parts_of_score(entries[0])
+    judge = EXPLOITABILITY if terms["track"] in JUDGED_BY_EXPLOITABILITY else score
+    own = [entry for entry in entries if not entry.is_reference]
+    if len(own) > _MOST_SHOWN:
+        notes.append(f"The figure and the probabilities have the best {_MOST_SHOWN} of your {len(own)} settings.")
+        own = _best(own, judge)
+    notes += [
+        f"{e.name} has no exploitability, since its agent has memory." for e in entries if judge.finals(e) is None
+    ]
+    for note in notes:
+        warnings.warn(note, stacklevel=1)
+    document: dict[str, Any] = stamp("comparison-results", VERSION) | {
+        **{key: terms[key] for key in ("protocol", "track", "game", "steps")},
+        "judged_by": judge.name,
+        "entries": [_about(entry) | _figures(entry, score, parts) for entry in entries],
+        "marks": [{"name": mark.name} | _figures(mark, score, parts) for mark in marks],
+        "improvement": _improvement(own or entries, entries, judge),
+        "notes": notes,
+    }
+    if folder:
+        from taran_rl.train._comparisons.figure import plot_comparison  # Matplotlib is slow to import
+
+        with writing_to(folder, "comparison"):
+            begin_or_go_on(folder, "comparison", VERSION, {"experiments": sorted(sources)})
+            write_json(folder / "results.json", document)
+            write_all_tables(folder, document)
+            references = [entry for entry in entries if entry.is_reference]
+            plot_comparison(folder / "curves", own, references, marks, [*(parts or [score]), EXPLOITABILITY], notes)
+    return document
+
+
+def _sources(experiments: Any) -> dict[str, Path]:
+    """Each folder once, by the name that it was first given."""
+    given = [experiments] if isinstance(experiments, str | os.PathLike) else experiments
+    if not isinstance(given, Sequence) or not given:
+        raise InputError(f"experiments must be a list of folders or references, not {shown(experiments)}")
+    by_folder: dict[Path, tuple[str, Path]] = {}
+    for name, folder in map(locate, given):
+        by_folder.setdefault(folder.resolve(), (name, folder))
+    return dict(by_folder.values())
+
+
+def _read(sources: dict[str, Path]) -> tuple[list[Entry], list[str]]:
+    """The entries, and what a reader of the comparison must be told."""
+    entries, notes = [], []
+    for source, folder in sources.items():
+        found, lost = read_entries(source, folder)
+        entries += found
+        notes += [f"{name} in {source} is left out, since its every seed failed." for name in lost]
+    require_comparable(entries)
+    if entries[0].terms["steps"] is None and len(entries) > 1:
+        notes.append("These experiments set no steps, so their budgets may differ.")
+    return entries, notes
+
+
+def _best(entries: list[Entry], judge: Measure) -> list[Entry]:
+    def merit(index: int) -> float:
+        merits = judge.merits(entries[index])
+        return -np.inf if merits is None else interquartile_mean(merits).value
+
+    return [entries[index] for index in sorted(sorted(range(len(entries)), key=merit)[-_MOST_SHOWN:])]
+
+
+def _about(entry: Entry) -> dict[str, Any]:
+    about = {"name": entry.name, "source": entry.source, "seeds": len(entry.runs)}
+    return about | {"over_budget": entry.over_budget, "caveats": entry.caveats}
+
+
+def _figures(entry: Entry, score: Measure, parts: list[Measure]) -> dict[str, Any]:
+    def flat(found: Estimate | None, key: str, interval: str) -> dict[str, Any]:
+        has_interval = found and found.low is not None
+        return {key: found and found.value, interval: [found.low, found.high] if found and has_interval else None}
+
+    def by_name(measures: list[Measure]) -> dict[str, Any]:
+        return {measure.name: interquartile_mean(entry.scores(measure.tasks))._asdict() for measure in measures}
+
+    return {
+        **flat(score.estimate(entry), "score", "interval"),
+        **flat(EXPLOITABILITY.estimate(entry), "exploitability", "exploitability_interval"),
+        "parts": by_name(parts),
+        "tasks": by_name([Measure(task, (task,)) for task in score.tasks]),
+    }
+
+
+def _improvement(chosen: list[Entry], entries: list[Entry], judge: Measure) -> list[dict[str, Any]]:
+    pairs = []
+    for one in chosen:
+        for other in entries:
+            merits, others = judge.merits(one), judge.merits(other)
+            if one is not other and merits is not None and others is not None:
+                chance = probability_of_improvement(merits, others)._asdict()
+                is_over = one.over_budget or other.over_budget
+                pairs.append({"name": one.name, "over": other.name, **chance, "over_budget": is_over})
+    return pairs

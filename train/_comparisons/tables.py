@@ -1,0 +1,65 @@
+"""A comparison's tables. Each is a header, and rows."""
+
+from pathlib import Path
+from typing import Any
+
+from taran_rl._common.text import printable
+from taran_rl.train._experiments import spelt_estimate, write_tables
+
+Rows = list[list[str]]
+
+
+def summary_rows(document: dict[str, Any]) -> Rows:
+    """The entries, and below them the marks."""
+    has_exact = any(entry["exploitability"] is not None for entry in document["entries"])
+    rows = [["entry", "seeds", "score", *document["entries"][0]["parts"], *["exploitability"] * has_exact]]
+    for entry in (*document["entries"], *document["marks"]):
+        scores = [_spelt(entry["score"], entry["interval"]), *map(spelt_estimate, entry["parts"].values())]
+        # A mark is one agent, so its exact figure has no spread.
+        exact = _spelt(entry["exploitability"], entry["exploitability_interval"] if "seeds" in entry else None)
+        rows.append([_title(entry), str(entry.get("seeds", "")), *scores, *[exact] * has_exact])
+    return rows
+
+
+def task_rows(document: dict[str, Any]) -> Rows:
+    entries = (*document["entries"], *document["marks"])
+    header = ["entry", *map(printable, entries[0]["tasks"])]
+    return [header, *([_title(entry), *map(spelt_estimate, entry["tasks"].values())] for entry in entries)]
+
+
+def improvement_rows(document: dict[str, Any]) -> Rows:
+    """The chance that a run of the column's entry beats a run of the row's. Nothing, with only one entry."""
+    chances = {(pair["name"], pair["over"]): pair for pair in document["improvement"]}
+    titles = {entry["name"]: _title(entry) for entry in document["entries"]}
+    columns = dict.fromkeys(name for name, _ in chances)
+    rivals = {over for _, over in chances}
+    rows = [
+        [titles[over], *(spelt_estimate(chances.get((name, over))) for name in columns)]
+        for over in titles
+        if over in rivals
+    ]
+    header = [f"P(column beats row), by {document['judged_by']}", *(titles[name] for name in columns)]
+    return [header, *rows] if rows else []
+
+
+def write_all_tables(folder: Path, document: dict[str, Any]) -> None:
+    write_tables(folder / "table", summary_rows(document))
+    write_tables(folder / "tasks", task_rows(document))
+    if chances := improvement_rows(document):
+        write_tables(folder / "improvement", chances, "Probabilities of improvement")
+    else:  # an earlier comparison's
+        for name in ("improvement.md", "improvement.tex"):
+            (folder / name).unlink(missing_ok=True)
+
+
+def with_caveats(name: str, caveats: list[str]) -> str:
+    return f"{name} ({', '.join(caveats)})" if caveats else name
+
+
+def _title(entry: dict[str, Any]) -> str:
+    return with_caveats(entry["name"], entry.get("caveats", ["mark"]))
+
+
+def _spelt(value: float | None, interval: list[float] | None) -> str:
+    low, high = interval or (None, None)
+    return spelt_estimate(None if value is None else {"value": value, "low": low, "high": high})
