@@ -23,16 +23,17 @@ from taran_rl.eval._benchmark import PROTOCOL
 from taran_rl.train import compare
 from taran_rl.train._comparisons import entries, summary_rows
 from taran_rl.train._comparisons.entries import ENOUGH_SEEDS, MARKS, MARKS_VERSION, PREFIX
-from taran_rl.train._experiments import RESULT, RESULTS, TRACKS, VERSION, markdown_table
+from taran_rl.train._experiments import EXPERIMENT_VERSION, RESULT, RESULTS, TRACKS
 from taran_rl.train._experiments.cell import exploitability_of, scores_of
 from taran_rl.train._experiments.plan import Cell, read_plan
+from taran_rl.train._experiments.tables import markdown_table
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmark.md"
 
 
 def publishable(folder: Path) -> tuple[str, list[str]]:
     """The experiment's track, and the files of it that are shipped."""
-    results = read_document(folder / RESULTS, "experiment-results", VERSION)
+    results = read_document(folder / RESULTS, "experiment-results", EXPERIMENT_VERSION)
     if not (track := results["track"]):
         raise InputError(f"{folder} is on no track")
     if results["failed"]:

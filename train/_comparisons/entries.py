@@ -13,8 +13,7 @@ from taran_rl._common.errors import InputError, as_count, check_choice, shown
 from taran_rl._common.files import StrPath, read_document, reading, user_path
 from taran_rl._common.text import printable
 from taran_rl.envs._core import make_game
-from taran_rl.train._comparisons.comparing import VERSION
-from taran_rl.train._experiments import RESULT, RESULTS, TRACKS, Run, checked_figures, read_cell
+from taran_rl.train._experiments import EXPERIMENT_VERSION, RESULT, RESULTS, TRACKS, Run, checked_figures, read_cell
 
 REFERENCES = Path(__file__).parents[1] / "references"
 PREFIX = "reference:"
@@ -81,7 +80,7 @@ def read_entries(source: str, folder: Path) -> tuple[list[Entry], list[str]]:
     """An entry for each setting, and the names of the settings whose every seed failed."""
     if not (folder / RESULTS).is_file():
         raise InputError(f"{source} has no {RESULTS} yet; `taran experiment` writes it when its last cell ends")
-    results = read_document(folder / RESULTS, "experiment-results", VERSION)
+    results = read_document(folder / RESULTS, "experiment-results", EXPERIMENT_VERSION)
     with reading(folder / RESULTS):
         failed = collections.Counter(str(cell["setting"]) for cell in results["failed"])
         entries = [_entry(source, folder, results, summary, failed) for summary in results["settings"]]

@@ -61,7 +61,7 @@ def _styles(own: int, references: int) -> list[dict[str, Any]]:
         {"color": colour, "marker": "o", "linewidth": 1.1, "markersize": 2.5, "zorder": 3}
         for _, colour in zip(range(references), itertools.cycle(COLOURS))
     ]
-    return bold + thin
+    return [style | {"linestyle": "-"} for style in bold + thin]
 
 
 def _draw_panel(
@@ -70,7 +70,8 @@ def _draw_panel(
     """`axes` are for the curves and the finals, or for the finals alone."""
     first, finals = axes[0], axes[-1]
     if not measure.tasks:
-        first.set_yscale("log")
+        for each in axes:
+            each.set_yscale("log")
         first.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         first.yaxis.set_major_formatter("{x:g}")
         first.yaxis.set_minor_formatter(NullFormatter())

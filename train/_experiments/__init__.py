@@ -1,11 +1,12 @@
 """Grids of runs over seeds, and the benchmark's tracks."""
 
 from taran_rl.train._experiments.driver import experiment
-from taran_rl.train._experiments.stored import RESULT, RESULTS, Run, checked_figures, read_cell
+from taran_rl.train._experiments.stored import EXPERIMENT_VERSION, RESULT, RESULTS, Run, checked_figures, read_cell
 from taran_rl.train._experiments.tables import spelt_estimate, table_rows, write_tables
 from taran_rl.train._experiments.tracks import JUDGED_BY_EXPLOITABILITY, TRACKS
 
 __all__ = [
+    "EXPERIMENT_VERSION",
     "JUDGED_BY_EXPLOITABILITY",
     "RESULT",
     "RESULTS",

@@ -19,7 +19,7 @@ from taran_rl.agents._remote import MAX_BYTES, check_scheduler, open_cluster
 from taran_rl.eval._benchmark import PROTOCOL
 from taran_rl.train._experiments.cell import Outcome, run_elsewhere, run_here
 from taran_rl.train._experiments.plan import Cell, read_plan
-from taran_rl.train._experiments.stored import RESULT, VERSION, read_cell
+from taran_rl.train._experiments.stored import EXPERIMENT_VERSION, RESULT, read_cell
 
 _ADVICE = "the same command goes on from the finished cells"
 OpenPool = Callable[[int], contextlib.AbstractContextManager[Pool]]
@@ -47,7 +47,10 @@ def experiment(
     open_pool = functools.partial(open_cluster, scheduler=scheduler, specs=plan.specs, isolated=True, advice=_ADVICE)
     with writing_to(folder, "experiment"):
         begin_or_go_on(
-            folder, "experiment", VERSION, {"protocol": PROTOCOL, "track": plan.track, "trainer": plan.trainer}
+            folder,
+            "experiment",
+            EXPERIMENT_VERSION,
+            {"protocol": PROTOCOL, "track": plan.track, "trainer": plan.trainer},
         )
         results = {
             cell.key: read_cell(path) for cell in plan.cells if (path := _folder(folder, cell) / RESULT).exists()
@@ -139,7 +142,7 @@ def _keep(folder: Path, cell: Cell, outcome: Outcome, written: Path) -> None:
     else:
         about = {"settings": cell.settings, "seed": cell.seed}
         missing = {"left_behind": list(outcome.left_behind)} if outcome.left_behind else {}
-        write_json(folder / RESULT, stamp("cell", VERSION) | about | outcome.result | missing)
+        write_json(folder / RESULT, stamp("cell", EXPERIMENT_VERSION) | about | outcome.result | missing)
     if outcome.left_behind:
         names = shown(list(outcome.left_behind))
         limit = f"a worker sends back at most {MAX_BYTES // 2**20} MB a cell"

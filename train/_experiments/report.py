@@ -17,7 +17,7 @@ from taran_rl.eval._stats import common_curve, interquartile_mean, probability_o
 from taran_rl.train._experiments.budgets import check_budget
 from taran_rl.train._experiments.plan import Cell, Plan
 from taran_rl.train._experiments.plots import MOST_SHOWN, plot_curves, plot_scores
-from taran_rl.train._experiments.stored import RESULTS, VERSION
+from taran_rl.train._experiments.stored import EXPERIMENT_VERSION, RESULTS
 from taran_rl.train._experiments.tables import estimates_of, table_rows, write_tables
 
 Runs = list[tuple[Cell, dict[str, Any]]]
@@ -35,7 +35,7 @@ def write_report(folder: Path, plan: Plan, results: dict[str, Any], failures: di
     pairs = (
         itertools.permutations(groups, 2) if len(groups) <= MOST_SHOWN else ((x, next(iter(groups))) for x in groups)
     )
-    document: dict[str, Any] = stamp("experiment-results", VERSION) | {
+    document: dict[str, Any] = stamp("experiment-results", EXPERIMENT_VERSION) | {
         "protocol": PROTOCOL,
         "track": plan.track,
         "games": plan.cells[0].judging.games,

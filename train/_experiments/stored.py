@@ -7,14 +7,14 @@ from taran_rl._common.errors import check_int, check_number
 from taran_rl._common.files import read_document, reading
 from taran_rl.train._settings import MAX_STEPS
 
-VERSION = 1
+EXPERIMENT_VERSION = 1
 RESULT, RESULTS = "cell.json", "results.json"
 Run = dict[str, Any]  # what one seed gave: "scores" by task, a "curve", and perhaps "exploitability"
 
 
 def read_cell(path: Path) -> Run:
     """With the cell's "settings"."""
-    document = read_document(path, "cell", VERSION)
+    document = read_document(path, "cell", EXPERIMENT_VERSION)
     with reading(path):
         curve = [
             {"steps": check_int("steps", p["steps"], 0, 2 * MAX_STEPS)} | checked_figures(p) for p in document["curve"]

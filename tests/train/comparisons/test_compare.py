@@ -54,8 +54,9 @@ def test_own_curves_are_bold_over_the_references(taran, references, drawn):
     figures = [(e["name"], e["seeds"], round(e["score"], 6), round(e["exploitability"], 6)) for e in result["entries"]]
     assert figures == [("mine", 5, 0.552, 0.092), ("dqn", 5, 0.602, 0.162), ("mmd", 5, 0.502, 0.042)]
     assert chances(result) == {("mine", "dqn"): 1, ("mine", "mmd"): 0}  # by score it would be the other way round
-    score, score_finals, exact, _ = drawn[0].axes
+    score, score_finals, exact, exact_finals = drawn[0].axes
     assert (score.get_yscale(), exact.get_yscale()) == ("linear", "log")
+    assert len({axes.transData.transform((0, 0.1))[1] for axes in (exact, exact_finals)}) == 1
     mine, *others = curves(exact)
     assert [mine.get_linewidth() > 2 * line.get_linewidth() for line in others] == [True, True]
     assert (mine.get_xdata()[-1], mine.get_ydata()[-1]) == (2**24, pytest.approx(0.092))

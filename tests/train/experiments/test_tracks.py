@@ -30,7 +30,9 @@ def result_of(cell, games):
 @pytest.mark.parametrize(
     ("track", "fixed", "games"),
     [
-        ("equilibrium", {"game": "blind_mini", "rules": {}, "steps": 2**24}, 10_000),
+        pytest.param(
+            "equilibrium", {"game": "blind_mini", "rules": {}, "steps": 2**24}, 10_000, marks=pytest.mark.slow
+        ),
         ("group", {"game": "group", "rules": {}, "steps": 2**21}, 10_002),
         ("partners", {"game": "group", "rules": FOUR, "steps": 2**21, "partner": "self"}, 10_000),
     ],
