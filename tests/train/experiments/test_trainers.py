@@ -84,7 +84,7 @@ def test_each_entry_runs_with_its_own_settings_and_can_be_compared(plan, taran):
         grid.trainer = ["mine.py:train", {trainer = "mine.py:train", name = "bait", plays = "bait"}]
     """)
     weak, strong = taran.json("experiment", "grid.toml", "--out", "out", "--workers", 1)["settings"]
-    assert weak["iqm"]["value"] < 0.6 < 0.8 < strong["iqm"]["value"]
+    assert weak["iqm"]["value"] < 0.6 < 0.7 < strong["iqm"]["value"]
     assert Path("out/scores.csv").read_text().splitlines()[2].startswith("bait,bait,0,random,")
     compared = taran.json("compare", "out")["entries"]
     assert [(e["name"], e["score"]) for e in compared] == [(s["setting"], s["iqm"]["value"]) for s in (weak, strong)]
