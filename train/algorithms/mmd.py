@@ -34,7 +34,8 @@ class Settings:
     magnet: float = 0.1  # the weight of its penalty, which falls to `final_magnet`
     final_magnet: float = 0.02
     proximity: float = 0.1  # the weight of the other
-    minibatches: int = 4
+    epochs: int = 1  # passes over each batch of games
+    minibatches: int = 4  # in each pass
 
     def __post_init__(self) -> None:
         if (self.opponent, self.partner) != ("self", "self"):
@@ -97,7 +98,8 @@ def train(given: dict[str, Any], seed: int, out: Path) -> Iterator[tuple[int, Po
         left = 1 - steps / settings.steps
         optimiser.param_groups[0]["lr"] = settings.learning_rate * left
         magnet = left * settings.magnet + (1 - left) * settings.final_magnet
-        for rows in torch.randperm(len(experience[0]), device=settings.device).chunk(settings.minibatches):
+        orders = (torch.randperm(len(experience[0]), device=settings.device) for _ in range(settings.epochs))
+        for rows in (part for order in orders for part in order.chunk(settings.minibatches)):
             seen, legal, chosen, old_log_policy, returns = (column[rows] for column in experience)
             log_policy, values = evaluate(network, seen, legal)
             log_ratios = log_policy - old_log_policy
