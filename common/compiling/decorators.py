@@ -7,9 +7,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from taran_rl._common.compiling.cache import KernelCache
+from taran_rl._common.compiling.pipeline import PartCompiler, with_shortcuts
 from taran_rl._common.compiling.stepping import STEPPED_MODULES, is_stepped, run_as_python, unwrapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,6 +43,21 @@ def helper(function: Function) -> Function:
     return _part(function)
 
 
+class _Kernel(CPUDispatcher):
+    def compile(self, sig: Any) -> Any:
+        with global_compiler_lock, with_shortcuts():
+            return super().compile(sig)
+
+    @functools.cached_property
+    def _as_part(self) -> Any:
+        return _part(self.py_func, forceinline=True)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What other kernels call. They need no entry for Python, and no file in the cache."""
+        return numba.types.Dispatcher(self if self.targetoptions["_nrt"] else self._as_part)
+
+
 class _Part(CPUDispatcher):
     """Has no entry for Python, which would double the compile time. A call from Python compiles a copy that has."""
 
@@ -49,21 +66,25 @@ class _Part(CPUDispatcher):
             return run_as_python(self.py_func, arguments, keywords)
         return self._with_entry(*map(unwrapped, arguments), **keywords)
 
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Numba would compile a copy for each constant that it is called with. Inlining folds them just as well."""
+        plain = tuple(arg.literal_type if isinstance(arg, numba.types.IntegerLiteral) else arg for arg in args)
+        return super().get_call_template(plain, kws)
+
     @functools.cached_property
     def _with_entry(self) -> Any:
         return CPUDispatcher(self.py_func, targetoptions=_ALWAYS | {"_nrt": True, "boundscheck": True})
 
 
 def _part(function: Function, **options: bool) -> Function:
-    return cast(
-        Function, _Part(function, targetoptions=_ALWAYS | {"_nrt": False, "no_cpython_wrapper": True} | options)
-    )
+    chosen = _ALWAYS | {"_nrt": False, "no_cpython_wrapper": True} | options
+    return cast(Function, _Part(function, targetoptions=chosen, pipeline_class=PartCompiler))
 
 
 def _cached(function: Function, **options: bool) -> Function:
     if STEPPED_MODULES:
         return _part(function, **options)
-    compiled = CPUDispatcher(function, targetoptions=_ALWAYS | options)
+    compiled = _Kernel(function, targetoptions=_ALWAYS | options)
     compiled._cache = KernelCache(compiled)
     return cast(Function, compiled)
 
