@@ -34,7 +34,8 @@ def make_vector_env(
     reveal: bool = False,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     partner: Opponent | None = None,
+    threads: int = 1,
     **rules: Any,
 ) -> CardsVectorEnv:
-    games = seat_against(make_game(game, rules), num_envs, opponent, on_illegal, partner)
+    games = seat_against(make_game(game, rules).with_threads(threads), num_envs, opponent, on_illegal, partner)
     return CardsVectorEnv(games, Opponents(opponent, partner, load_mix), render_mode, reveal, autoreset_mode)

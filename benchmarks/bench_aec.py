@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator
 
 import pettingzoo
+import pyspiel
 from timing import Work, compare, side_by_side
 
 import taran_rl.envs  # noqa: F401
@@ -30,6 +31,25 @@ def loop(env_id: str) -> Work:
     return one_game
 
 
+def open_spiel_loop() -> Work:
+    """OpenSpiel's own loop, with no wrapper. Like ours, each decision fetches an observation and a mask."""
+    game, rng = pyspiel.load_game("leduc_poker"), random.Random(0)
+
+    def one_game() -> int:
+        state = game.new_initial_state()
+        decisions = 0
+        while not state.is_terminal():
+            if not state.is_chance_node():
+                state.observation_tensor()
+                state.legal_actions_mask()
+                decisions += 1
+            state.apply_action(rng.choice(state.legal_actions()))
+        return decisions
+
+    return one_game
+
+
 def measure() -> Iterator[bool]:
-    ours, theirs = side_by_side(loop("taran_rl/taran-v0"), loop(LEDUC))
+    ours, theirs, raw = side_by_side(loop("taran_rl/taran-v0"), loop(LEDUC), open_spiel_loop(), seconds=0.5, rounds=11)
     yield compare("AEC decisions", ours, "PettingZoo's Leduc", theirs, 8)
+    yield compare("AEC decisions", ours, "OpenSpiel's own loop on Leduc", raw, 0.55)

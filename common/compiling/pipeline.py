@@ -24,7 +24,9 @@ class _PartLibrary(JITCodeLibrary):
         self._finalize_dynamic_globals()
         # Numba next stores a pointer in each function's environment, so those variables alone must exist.
         names = (each.name for each in self._final_module.global_variables if "NumbaEnv" in each.name)
-        self._codegen._add_module(llvm.parse_assembly("".join(f'@"{name}" = common global i8* null\n' for name in names)))
+        self._codegen._add_module(
+            llvm.parse_assembly("".join(f'@"{name}" = common global i8* null\n' for name in names))
+        )
         self._codegen._engine.finalize_object()
         self._finalized = True
 

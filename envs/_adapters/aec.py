@@ -1,11 +1,12 @@
 """The PettingZoo turn-based view."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECIterable
 
 from taran_rl._common.errors import unknown
 from taran_rl.envs._adapters.batch import deal_in, fresh_states
@@ -16,6 +17,14 @@ from taran_rl.envs._core import GAMES, check_env_seed, check_on_illegal, make_ga
 _ROW = np.zeros(1, np.int64)
 _FIELDS: Any = np.dtype(state_fields(2)).fields  # every game's record begins so
 _PLAYER_BYTE, _END_BYTE = (offset for _, offset in (_FIELDS["player"], _FIELDS["end"]))
+
+
+class _Standing(NamedTuple):
+    """Where a game stands, apart from its cards."""
+
+    player: str
+    is_over: bool
+    infos: list[tuple[str, dict[str, Any]]]
 
 
 class CardsAEC(AECEnv):
@@ -43,10 +52,14 @@ class CardsAEC(AECEnv):
             )
             for agent in names
         }
-        any_state = self._game.full_states(self._game.start(np.zeros(1, np.uint64)))[0]
-        self.state_space = spaces.Box(0.0, 1.0, any_state.shape, np.float32)
+        self.state_space = spaces.Box(0.0, 1.0, (self._game.state_size,), np.float32)
         self._states: np.ndarray | None = None
         self._action = np.zeros(1, np.int64)
+        # A call to a kernel costs more than its work, so each move also writes what the next player sees.
+        self._observer: str | None = None
+        self._observation = np.zeros(self._game.observation_size, np.float32)
+        self._mask = np.zeros(self._game.actions, np.int8)
+        self._standings: dict[int, _Standing] = {}  # by the number that `take_turn` gives each
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[self._known(agent)]
@@ -60,8 +73,11 @@ class CardsAEC(AECEnv):
         return agent
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        deals = () if options is None else deal_in(self._game, options)
-        self._states = fresh_states(self._game, self._states, 1, check_env_seed(seed), deals)
+        if seed is None and options is None and self._states is not None:
+            self._game.deal(self._states, _ROW)  # nothing can be refused, so the old game need not be kept
+        else:
+            deals = () if options is None else deal_in(self._game, options)
+            self._states = fresh_states(self._game, self._states, 1, check_env_seed(seed), deals)
         self.agents = list(self._names)
         self.rewards = dict.fromkeys(self._names, 0.0)
         self._cumulative_rewards = dict.fromkeys(self._names, 0.0)
@@ -69,7 +85,12 @@ class CardsAEC(AECEnv):
         self.truncations = dict.fromkeys(self._names, False)
         self._after_move(self._states)
 
+    def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
+        return _Turns(self, max_iter)
+
     def observe(self, agent: str) -> dict[str, np.ndarray]:
+        if agent is self._observer and agent is not None:
+            return {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
         try:
             seat = self._seat_of[agent]
         except (KeyError, TypeError):
@@ -83,10 +104,15 @@ class CardsAEC(AECEnv):
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
-        states = self._dealt()
-        self._action[0] = self._game.check_action(action)
-        self._game.step(states, _ROW, self._action, self._on_illegal)
-        self._after_move(states)
+        states: Any = self._states
+        if type(action) is not int or not 0 <= action < self._game.actions:
+            action = self._game.check_action(action)
+        if (number := self._game.take_turn(states, action, self._observation, self._mask)) >= 0:
+            self._show(states, number)
+        else:
+            self._action[0] = action
+            self._game.step(states, _ROW, self._action, self._on_illegal)
+            self._after_move(states)
 
     def _step_trick(self, actions: Mapping[str, Any]) -> None:
         """For the parallel view of a blind game: every seat lays. If an action is refused, none has."""
@@ -110,21 +136,32 @@ class CardsAEC(AECEnv):
         return {name: seen[name] for name in self._names}
 
     def _after_move(self, states: np.ndarray) -> None:
-        record = states.tobytes()  # NumPy takes a microsecond to read one field
-        player, end = record[_PLAYER_BYTE], record[_END_BYTE]
-        names = self._names
-        keys = self._game.info_keys
-        infos = self._game.infos(states, self._row_for_each_seat, self._seats).tolist()
-        self.infos = {}
-        for seat, name in enumerate(names):
-            self.infos[name] = dict(zip(keys, infos[seat]))  # noqa: B905 (hot path)
-        self.agent_selection = names[player]
-        if end:
-            self.rewards = dict(zip(names, states["rewards"][0].tolist()))  # noqa: B905 (a record may have spare seats)
+        self._show(states, self._game.take_turn(states, -1, self._observation, self._mask))
+
+    def _show(self, states: np.ndarray, number: int) -> None:
+        """Set PettingZoo's attributes. `number` is from `take_turn`."""
+        if (standing := self._standings.get(number)) is None:
+            standing = self._read_standing(states)
+            if number >= 0:
+                self._standings[number] = standing
+        self.agent_selection, is_over, infos = standing
+        self._observer = self.agent_selection if number >= 0 else None
+        self.infos = fresh = {}
+        for name, info in infos:
+            fresh[name] = info.copy()
+        if is_over:
+            self.rewards = dict(zip(self._names, states["rewards"][0].tolist()))  # noqa: B905 (a record may have spare seats)
             self._cumulative_rewards = dict(self.rewards)
-            self.terminations = dict.fromkeys(names, True)
+            self.terminations = dict.fromkeys(self._names, True)
         if self.render_mode == "human":
             self.render()
+
+    def _read_standing(self, states: np.ndarray) -> _Standing:
+        record = states.tobytes()  # NumPy takes a microsecond to read one field
+        keys = self._game.info_keys
+        rows = self._game.infos(states, self._row_for_each_seat, self._seats).tolist()
+        infos = [(name, dict(zip(keys, row))) for name, row in zip(self._names, rows)]  # noqa: B905 (hot path in War)
+        return _Standing(self._names[record[_PLAYER_BYTE]], bool(record[_END_BYTE]), infos)
 
     def state(self) -> np.ndarray:
         return self._game.full_states(self._dealt())[0]
@@ -141,3 +178,13 @@ class CardsAEC(AECEnv):
         if self._states is None:
             raise RuntimeError("no game has been dealt: call reset() first")
         return self._states
+
+
+class _Turns(AECIterable):
+    """PettingZoo's, as a generator, which Python runs several times as fast."""
+
+    def __iter__(self) -> Iterator[str]:
+        env, left = self.env, self.max_iter
+        while env.agents and left > 0:
+            left -= 1
+            yield env.agent_selection

@@ -8,6 +8,7 @@ import numpy as np
 
 from taran_rl._common.compiling import kernel
 from taran_rl._common.errors import InputError, check_count, check_int, shown
+from taran_rl._common.threads import in_parts
 from taran_rl.envs._adapters.checks import MAX_SIZE, check_flag, check_options, check_size
 from taran_rl.envs._core import Deal, Game, Stream, check_env_seed, check_on_illegal, game_keys, make_game, seeded_keys
 from taran_rl.envs._simulating import sample_states
@@ -85,11 +86,11 @@ class Batch:
         self._game.step(self._states, self._rows, actions, self._on_illegal)
         rewards = np.empty((self._size, self._game.traits.seats), np.float32)
         finished = np.empty(self._size, bool)
-        _read_results(self._states, rewards, finished, self._players)
+        in_parts(_read_results, self._game.threads, self._states, rewards, finished, self._players)
         if held is not None:
             rewards[held] = 0
         elif len(ended := finished.nonzero()[0]):
-            self._game.deal(self._states, ended)
+            self._game.deal_next(self._states, ended)
             self._players[ended] = self._states["player"][ended]
         return rewards, finished
 
@@ -101,10 +102,11 @@ def make_batch(
     *,
     autoreset: bool = True,
     on_illegal: str = "forfeit",
+    threads: int = 1,
     **rules: Any,
 ) -> Batch:
-    """A batch of `size` games, dealt and ready to observe."""
-    return Batch(make_game(game, rules), size, seed, autoreset, on_illegal)
+    """A batch of `size` games, dealt and ready to observe. Any number of `threads` gives the same games."""
+    return Batch(make_game(game, rules).with_threads(threads), size, seed, autoreset, on_illegal)
 
 
 def sample_games(observations: Any, count: int, game: str = "taran", seed: int | None = None, **rules: Any) -> Batch:

@@ -135,7 +135,7 @@ class OneSeat:
 
     def _deal(self, chosen: np.ndarray) -> None:
         if len(rows := chosen.nonzero()[0]):
-            self.game.deal(self.states, rows)
+            self.game.deal_next(self.states, rows)
             self._take_seats(rows)
 
     def _take_seats(self, dealt: np.ndarray) -> None:

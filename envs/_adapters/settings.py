@@ -83,7 +83,7 @@ class Settings:
             self._by_game.pop(name, None)
 
     def _fixed(self) -> dict[str, Any]:
-        return {"game": self._games.game.name, **self._games.game.options}
+        return {"game": self._games.game.name, "threads": self._games.game.threads, **self._games.game.options}
 
     def _refuse_fixed(self, name: str) -> None:
         if name in self._fixed():

@@ -1,6 +1,8 @@
 """What the views need from a game. A game holds its options; the states are arrays that callers own."""
 
 import abc
+import copy
+import functools
 import itertools
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +11,8 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from taran_rl._common.errors import InputError, check_choice, check_keys, shown
+from taran_rl._common.errors import InputError, check_choice, check_int, check_keys, shown
+from taran_rl._common.threads import MAX_THREADS, in_parts
 from taran_rl.envs._core.deals import Deal
 from taran_rl.envs._core.gate import checked_observations
 from taran_rl.envs._core.options import Option, Setup
@@ -19,6 +22,7 @@ from taran_rl.envs._core.traits import Traits
 MOVERS = np.empty(0, np.int8)  # as `seats`: the player to move, in each game
 ON_ILLEGAL = ("forfeit", "raise", "correct")
 STATES_AT_ONCE = 256
+_DEALS_A_THREAD = 512  # a deal takes several times as long as a move
 
 
 def state_fields(seats: int) -> list[tuple[Any, ...]]:
@@ -46,6 +50,7 @@ class Game(abc.ABC):
     dtype: np.dtype
     # How many leading columns of an observation the baselines read, if not all.
     brief_size: int | None = None
+    threads = 1  # for dealing, stepping and observing many games
 
     def __init__(self, setup: Setup, traits: Traits, actions: int, sizes: Mapping[str, int]) -> None:
         """`sizes` are those of the observation's slices, in order."""
@@ -108,6 +113,16 @@ class Game(abc.ABC):
         self.deal(states, np.arange(len(keys)), advance=False)
         return states
 
+    def with_threads(self, threads: Any) -> "Game":
+        """The same game. Each row is worked on alone, so no result depends on the number."""
+        other = copy.copy(self)
+        other.threads = check_int("threads", threads, 1, MAX_THREADS)
+        return other
+
+    def deal_next(self, states: np.ndarray, rows: np.ndarray) -> None:
+        """`deal`, on every thread."""
+        in_parts(functools.partial(self.deal, states), self.threads, rows, least=_DEALS_A_THREAD)
+
     def fix_deal(self, states: np.ndarray, row: int, deal: Deal) -> None:
         """Restart a game from `deal`; what that leaves out stays as it was drawn."""
         if not isinstance(deal, Mapping):
@@ -122,7 +137,10 @@ class Game(abc.ABC):
         """Fresh observations [N, D] and masks [N, A]. A `width` of `brief_size` gives only the first columns."""
         observations = np.empty((len(rows), width or self.observation_size), np.float32)
         masks = np.empty((len(rows), self.actions), np.int8)
-        self._observe_into(states, rows, seats, observations, masks)
+        if self.threads == 1:
+            self._observe_into(states, rows, seats, observations, masks)
+        else:  # `MOVERS` is empty in any part
+            in_parts(functools.partial(self._observe_into, states), self.threads, rows, seats, observations, masks)
         return observations, masks
 
     def infos(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
@@ -136,7 +154,9 @@ class Game(abc.ABC):
         return checked_observations(observations, self.observation_size, self.name)
 
     def check_action(self, action: Any) -> int:
-        if type(action) is not int:
+        if isinstance(action, np.integer):
+            action = int(action)
+        elif type(action) is not int:
             array = _as_array(action)
             if array.shape != () or array.dtype.kind not in "iu":
                 raise self._outside_space(action)
@@ -165,9 +185,21 @@ class Game(abc.ABC):
         if on_illegal == "correct":
             _, masks = self.observe(states, rows, width=self.brief_size)
             actions = np.where(masks.sum(axis=1) == 1, masks.argmax(axis=1), actions)
-        if self._move(states, rows, actions):
+        if self.threads == 1:
+            forfeits = self._move(states, rows, actions)
+        else:
+            forfeits = sum(in_parts(functools.partial(self._move, states), self.threads, rows, actions))
+        if forfeits:
             advice = 'follow the mask, or pass on_illegal="correct" to have a forced move played for you'
             warnings.warn(f"an action named an empty slot and forfeited the game; {advice}", stacklevel=3)
+
+    def take_turn(self, states: np.ndarray, action: int, observation: np.ndarray, mask: np.ndarray) -> int:
+        """For a single game, `step` and then `observe` in one call. An `action` of -1 makes no move.
+
+        Returns a number that differs whenever the player to move or anyone's info does. A game may return -1
+        instead, having done nothing, and the caller then takes the usual way.
+        """
+        return -1
 
     def _first_unlawful(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         return -1
@@ -183,6 +215,11 @@ class Game(abc.ABC):
     def first_attackers(self, states: np.ndarray) -> np.ndarray:
         """[N] seats, for a game that has tricks."""
         raise self.refusal("finding the attacker", "it has no tricks")
+
+    @property
+    def state_size(self) -> int:
+        """The length of a row of `full_states`."""
+        return self.full_states(self.start(np.zeros(1, np.uint64))).shape[1]
 
     def full_states(self, states: np.ndarray) -> np.ndarray:
         """[N, S]: everything about each game, hidden cards too, in [0, 1]."""

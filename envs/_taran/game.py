@@ -10,7 +10,7 @@ from taran_rl.envs._core import Deal, Game, Option, Scene, Setup, Traits, check_
 from taran_rl.envs._taran.cards import ACTIONS, make_card
 from taran_rl.envs._taran.layout import BRIEF_SIZE, slice_sizes
 from taran_rl.envs._taran.narration import named_cards, narrate_taran, taran_scene
-from taran_rl.envs._taran.observation import group_info_rows, info_rows, observe_rows, stock_rows
+from taran_rl.envs._taran.observation import group_info_rows, info_rows, observe_rows, stock_rows, take_turn
 from taran_rl.envs._taran.options import GROUP_OPTIONS, OPTIONS, rules_for
 from taran_rl.envs._taran.rules import begin, deal_rows, first_unlawful, step_rows
 from taran_rl.envs._taran.state import GROUP_STATE, LOT, STATE, stock_after
@@ -59,6 +59,9 @@ class Taran(Game):
             raise InputError(f"lots must list at most {self.rules.tricks - 1} later attackers, not {shown(lots)}")
         return [check_int("a lot", lot, 0, self.rules.seats - 1) for lot in lots]
 
+    def take_turn(self, states: np.ndarray, action: int, observation: np.ndarray, mask: np.ndarray) -> int:
+        return take_turn(states, action, self.plain_rules, observation, mask)
+
     def _first_unlawful(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         return first_unlawful(states, rows, actions)
 
@@ -78,6 +81,11 @@ class Taran(Game):
 
     def first_attackers(self, states: np.ndarray) -> np.ndarray:
         return states["attackers"][:, 0]
+
+    @property
+    def state_size(self) -> int:
+        """Worked out, so that making an env compiles nothing."""
+        return self.rules.seats * self.observation_size + stock_after(0, self.rules)
 
     def _hidden(self, states: np.ndarray) -> np.ndarray:
         """The stock, top first, then zeros."""

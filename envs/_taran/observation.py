@@ -46,14 +46,16 @@ from taran_rl.envs._taran.plays import strengths_of
 from taran_rl.envs._taran.rules import (
     beats,
     current_trick,
+    is_lawful,
     most_tricks_against,
+    move,
     play_strength,
     plays_on_table,
     seat_after,
     side_tricks,
     strongest_seat,
 )
-from taran_rl.envs._taran.state import HAND, MAX_TRICKS, PLAY, Rules, State, stock_after, with_known_seats
+from taran_rl.envs._taran.state import FORFEIT, HAND, MAX_TRICKS, PLAY, Rules, State, stock_after, with_known_seats
 
 _HAND_SLOTS = (0, 1, 2, 3, 4, 5)
 _PLAY_SLOTS = (0, 1, 2)
@@ -76,6 +78,22 @@ def observe_rows(
         game = games[np.uint64(row)]
         seat = seats[index] if len(seats) else game.player
         observe(game, as_int(seat), rules, observations[index], masks[index])
+
+
+@kernel
+def take_turn(games: np.ndarray, action: int, plain_rules: Any, observation: np.ndarray, mask: np.ndarray) -> int:
+    """`Game.take_turn`. An unlawful action takes the usual way."""
+    rules = Rules(*plain_rules)
+    game = games[0]
+    if action >= 0:
+        if not is_lawful(game, action):
+            return -1
+        move(game, action, rules)
+    observe(game, as_int(game.player), rules, observation, mask)
+    standing = as_int(game.player) * (FORFEIT + 1) + as_int(game.end)
+    for seat in range(len(game.tricks)):
+        standing = standing * (MAX_TRICKS + 1) + as_int(game.tricks[seat])
+    return standing
 
 
 @inlined

@@ -145,11 +145,13 @@ def make_vec_env(
     render_mode: str | None = None,
     reveal: bool = False,
     partner: Opponent | None = None,
+    threads: int = 1,
     **rules: Any,
 ) -> VecEnv:
     """An SB3 `VecEnv` with action masks. `opponent` is a spec, a list of them, or {spec: weight}.
 
     It fills every other seat, unless `partner`, in the same forms, is given for those of the learner's side.
+    `threads` share the games' own work, not the opponents', and change no result.
     """
-    games = seat_against(make_game(game, rules), n_envs, opponent, on_illegal, partner)
+    games = seat_against(make_game(game, rules).with_threads(threads), n_envs, opponent, on_illegal, partner)
     return CardsVecEnv(games, seed, render_mode, reveal, Opponents(opponent, partner, load_mix))
