@@ -284,3 +284,19 @@ def test_the_shuffle_is_uniform():
     places = [np.unique(states["deck"][:, place], return_counts=True)[1] for place in range(36)]
     assert chisquare(np.concatenate(places), ddof=70).pvalue > 1e-3
     assert chisquare(np.bincount(2 * states["trump"] + states["player"])).pvalue > 1e-3
+
+
+def test_what_the_aec_view_hands_out_is_the_callers_own():
+    """It reuses one observation, and its infos, from move to move and from game to game."""
+    env = aec()
+    env.reset(seed=0)
+    first, *_, info = env.last()
+    expected = copy.deepcopy((first, info))
+    env.step(0)
+    assert np.array_equal(first["observation"], expected[0]["observation"])
+    env.reset(seed=0)
+    scribbled, *_, info = env.last()
+    scribbled["observation"][:], scribbled["action_mask"][:], info["tricks"] = 9, 9, 9
+    assert all(np.array_equal(env.last()[0][key], expected[0][key]) for key in first)
+    env.reset(seed=0)
+    assert env.last()[-1] == expected[1]
