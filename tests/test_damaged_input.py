@@ -154,7 +154,8 @@ def read_a_request(document):
         "taran": ["taran/move", "hint", "review", "taran/new"],
         "war": ["war/move", "war/new"],
     }.items():
-        revision = client.post(f"/_api/{family}/new", json={}).json()["revision"]
+        current = client.get("/_api/table").json()["games"][family] or {}
+        revision = client.post(f"/_api/{family}/new", json={"revision": current.get("revision")}).json()["revision"]
         for path in paths:
             answer = client.post(f"/_api/{path}", content=json.dumps({"revision": revision} | document))
             assert answer.status_code in (200, 400, 409)

@@ -2,6 +2,6 @@
 
 from taran_rl.eval._analysis.advice import Advice, RatedPlay, advice_on, advise
 from taran_rl.eval._analysis.judges import load_judge, with_decisions
-from taran_rl.eval._analysis.worth import rate_plays
+from taran_rl.eval._analysis.worth import deals_within, rate_plays
 
-__all__ = ["Advice", "RatedPlay", "advice_on", "advise", "load_judge", "rate_plays", "with_decisions"]
+__all__ = ["Advice", "RatedPlay", "advice_on", "advise", "deals_within", "load_judge", "rate_plays", "with_decisions"]

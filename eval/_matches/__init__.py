@@ -4,7 +4,17 @@ from taran_rl.eval._matches.collecting import collect
 from taran_rl.eval._matches.decisions import Decisions, read_decisions
 from taran_rl.eval._matches.matching import DEFAULT_GAMES, DEFAULT_LIMIT, Stopping, check_games, match, play_match
 from taran_rl.eval._matches.playing import FIRST, Fixture, Played, Watcher
-from taran_rl.eval._matches.records import Record, game_of, make_record, parse_records, read_records, record_line, walk
+from taran_rl.eval._matches.records import (
+    Record,
+    game_of,
+    make_record,
+    parse_record,
+    parse_records,
+    read_records,
+    record_line,
+    record_lines,
+    walk,
+)
 from taran_rl.eval._matches.replay import tell
 from taran_rl.eval._matches.results import MatchResult, Score, Tally
 
@@ -26,11 +36,13 @@ __all__ = [
     "game_of",
     "make_record",
     "match",
+    "parse_record",
     "parse_records",
     "play_match",
     "read_decisions",
     "read_records",
     "record_line",
+    "record_lines",
     "tell",
     "walk",
 ]

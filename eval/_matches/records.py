@@ -58,6 +58,12 @@ def read_records(path: StrPath) -> Iterator[Record]:
 
 
 def parse_records(file: IO[bytes], name: str) -> Iterator[Record]:
+    for where, line in record_lines(file, name):
+        yield parse_record(line, where)
+
+
+def record_lines(file: IO[bytes], name: str) -> Iterator[tuple[str, str]]:
+    """Each game's place in the file and its text, still unchecked."""
     found = False
     for number, line in enumerate(_lines(file, name), start=1):
         where = f"{name}, line {number}"
@@ -66,7 +72,7 @@ def parse_records(file: IO[bytes], name: str) -> Iterator[Record]:
         # Files joined end to end may have a byte-order mark on any line.
         if line := line.lstrip("\ufeff").strip():
             found = True
-            yield _parse_line(line, where)
+            yield where, line
     if not found:
         raise InputError(f"{name} holds no games")
 
@@ -80,7 +86,7 @@ def _lines(file: IO[bytes], name: str) -> Iterator[str]:
         raise InputError(f"{name}: {NOT_TEXT}") from None
 
 
-def _parse_line(line: str, where: str) -> Record:
+def parse_record(line: str, where: str) -> Record:
     try:
         line.encode()
     except UnicodeEncodeError:

@@ -1,6 +1,7 @@
 """The games at the table, apart from HTTP: playing, saving, drawing and reviewing them."""
 
-from taran_rl.table._games.frames import FAMILIES
 from taran_rl.table._games.host import Host, Stale
+from taran_rl.table._games.record_files import list_games
+from taran_rl.table._games.variants import FAMILIES
 
-__all__ = ["FAMILIES", "Host", "Stale"]
+__all__ = ["FAMILIES", "Host", "Stale", "list_games"]

@@ -7,16 +7,12 @@ import numpy as np
 
 from taran_rl.envs import _taran as taran
 from taran_rl.envs import _war as war
-from taran_rl.envs._core import Face, Game, make_game, suit_sign
+from taran_rl.envs._core import Face, suit_sign
 from taran_rl.envs._taran import Taran
 from taran_rl.envs._war import laid_faces
 
 Frame = dict[str, Any]
-FAMILIES = ("taran", "war")
-# The options that the page offers as a choice of words. It shows them on the board where they are not the usual ones.
-_WORDED = [option for option in Taran.option_table if option.lead]
-OPTION_WORDS = {option.name: option.values for option in _WORDED}
-_USUAL = make_game("taran").options
+_FACE_DOWN = {"cards": [None] * taran.PLAY, "worth": "face down"}
 _WAR_ENDS = {
     war.ALL_CARDS: "{winner} took all 52 cards.",
     war.SHORT: "{loser} had too few cards for a war.",
@@ -25,80 +21,87 @@ _WAR_ENDS = {
 }
 
 
-def require_drawable(game: Game) -> Game:
-    """Every game passes here on its way to the table, since a frame would give a face-down attack away."""
-    if game.family not in FAMILIES:
-        raise game.refusal("the table", "the page cannot draw it")
-    if game.traits.is_blind:
-        raise game.refusal("the table", "the page cannot play with face=down")
-    return game
-
-
-def offered_rules(game: Game) -> dict[str, Any]:
-    """Those that the page's form has a field for."""
-    return {key: value for key, value in game.options.items() if key != "face"}
-
-
 def cards(faces: Iterable[Face | None]) -> list[Frame | None]:
     """None lies face down."""
     return [face and {**face._asdict(), "sign": suit_sign(face.suit)} for face in faces]
 
 
-def told_apart(names: Sequence[str]) -> list[str]:
-    return [f"{name} ({seat + 1})" if names[0] == names[1] else name for seat, name in enumerate(names)]
-
-
-def _unusual_rules(game: Taran) -> list[str]:
-    chosen = {key: value for key, value in game.options.items() if value != _USUAL[key]}
-    deck = ["{ranks} ranks, {suits} suits".format(**game.options)] if chosen.keys() - OPTION_WORDS else []
-    return deck + [f"{option.lead} {option.values[chosen[option.name]]}" for option in _WORDED if option.name in chosen]
-
-
 def taran_frame(game: Taran, state: Any, names: Sequence[str], reveal: bool) -> Frame:
     """From seat 0. Without `reveal` it holds nothing that this seat may not know."""
-    done, defending = divmod(int(state["moves"]), 2)
-    mover = int(state["player"])
-    own, other = (taran.faces_of(state, hand, game.rules) for hand in state["hands"])
-    frame = {
-        "hands": [cards(own), cards(other if reveal else [None] * len(other))],
+    rules = game.rules
+    done, laid = divmod(int(state["moves"]), rules.seats)
+    tricks = state["tricks"][: rules.seats]
+    by_side = tricks.reshape(-1, rules.sides).sum(axis=0).tolist()
+    score = " to ".join(map(str, sorted(by_side, reverse=True)))
+    seats = range(rules.seats)
+    hands = [taran.faces_of(state, state["hands"][seat], rules) for seat in seats]
+    return {
+        "hands": [cards(hand if reveal or seat == 0 else [None] * len(hand)) for seat, hand in enumerate(hands)],
         "trump": {"suit": int(state["trump"]), "sign": suit_sign(int(state["trump"]))},
-        "stock": taran.stock_after(done, game.rules),
-        "tricks": state["tricks"].tolist(),
+        "stock": taran.stock_after(done, rules),
+        "tricks": tricks.tolist(),
+        "sideTricks": by_side if game.traits.has_partners else None,
         "trick": done + 1,
-        "of": game.rules.tricks,
-        "unusual": _unusual_rules(game),
-        "mover": mover,
-        "attack": _play(game, state, state["plays"][1 - mover, done]) if defending else None,
-        "out": cards(taran.faces_out(state, game.rules)),
-        "last": None,
-        "end": _result(state, names, "Tricks: {} to {}.".format(*sorted(state["tricks"], reverse=True))),
+        "of": rules.tricks,
+        "mover": int(state["player"]),
+        "table": _trick_under_way(game, state, reveal) if laid else None,
+        "out": cards(taran.faces_out(state, rules)),
+        "last": _finished_trick(game, state, done - 1) if done else None,
+        "end": _result(state, names, f"Tricks: {score}."),
     }
-    if done:
-        frame["last"] = {
-            "plays": [_play(game, state, play) for play in state["plays"][:, done - 1]],
-            "attacker": int(state["attackers"][done - 1]),
-            "winner": int(taran.trick_winner(state, done - 1, game.rules)),
-            "why": taran.why_won(state, done - 1, game.rules),
-        }
-    return frame
+
+
+def _trick_under_way(game: Taran, state: Any, reveal: bool) -> Frame:
+    """`plays` are by seat, with None for those still to lay. `leader` holds the trick so far."""
+    rules = game.rules
+    trick, laid = divmod(int(state["moves"]), rules.seats)
+    attacker = int(state["attackers"][trick])
+    plays: list[Frame | None] = [None] * rules.seats
+    for turn in range(laid):
+        seat = (attacker + turn) % rules.seats
+        is_hidden = rules.face_down and not reveal
+        plays[seat] = _FACE_DOWN if is_hidden else _play(game, state, state["plays"][seat, trick])
+    return {"plays": plays, "attacker": attacker, "leader": _leader(game, state, trick, laid)}
+
+
+def _leader(game: Taran, state: Any, trick: int, laid: int) -> int:
+    """Who laid the strongest of the first plays. Of one play, that is the attacker, whatever it holds."""
+    return int(taran.strongest_seat(state, trick, laid, game.rules))
+
+
+def _finished_trick(game: Taran, state: Any, trick: int) -> Frame:
+    return {
+        "plays": [_play(game, state, play) for play in state["plays"][: game.rules.seats, trick]],
+        "attacker": int(state["attackers"][trick]),
+        "winner": int(taran.trick_winner(state, trick, game.rules)),
+        "why": taran.why_won(state, trick, game.rules),
+    }
 
 
 def choices(game: Taran, states: np.ndarray) -> list[Frame]:
-    """Every lawful action of the player to move, twins too, with what it would do."""
+    """Every lawful action of the player to move, twins too, with what that player can tell of its effect."""
     state = states[0]
-    found = []
     seat = int(state["player"])
-    trick = int(state["moves"]) // 2
+    trick, laid = divmod(int(state["moves"]), game.rules.seats)
     held = len(taran.faces_of(state, state["hands"][seat], game.rules))
+    found = []
     for action, slots in enumerate(taran.SLOTS.tolist()):
         if slots[-1] < held:
             tried = states.copy()
             game.step(tried, np.zeros(1, np.int64), np.array([action]))
-            wins = bool(tried["tricks"][0, seat] > state["tricks"][seat]) if state["moves"] % 2 else None
-            found.append(
-                {"action": action, "slots": slots, "wins": wins, **_play(game, state, tried["plays"][0, seat, trick])}
-            )
+            effect = None
+            if laid and not game.rules.face_down:
+                leads = _leader(game, tried[0], trick, laid + 1) == seat
+                effect = _effect(leads, is_last=laid + 1 == game.rules.seats)
+            play = _play(game, state, tried["plays"][0, seat, trick])
+            found.append({"action": action, "slots": slots, "effect": effect, **play})
     return found
+
+
+def _effect(leads: bool, is_last: bool) -> str:
+    if not leads:
+        return "does not take the trick"
+    return "takes the trick" if is_last else "leads the trick so far"
 
 
 def _play(game: Taran, state: Any, play: int) -> Frame:
@@ -140,6 +143,9 @@ def card_counts(history: Sequence[np.ndarray]) -> list[int]:
 
 
 def _result(state: Any, names: Sequence[str], reason: str) -> str | None:
-    if not state["end"]:
-        return None
-    return f"{names[int(state['rewards'].argmax())]} won. {reason}" if state["rewards"].any() else f"A draw. {reason}"
+    return f"{outcome(state['rewards'][: len(names)].tolist(), names)}. {reason}" if state["end"] else None
+
+
+def outcome(rewards: Sequence[float], names: Sequence[str]) -> str:
+    winners = [name for name, reward in zip(names, rewards, strict=True) if reward > 0]
+    return f"{' and '.join(winners)} won" if winners else "A draw"

@@ -10,16 +10,16 @@ from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl._common.files import parse_document, reading, stamp
 from taran_rl.envs._core import Game, Memories, Policy, ask, capabilities_of, choose, stored_game
 from taran_rl.eval._matches import Record, make_record, walk
-from taran_rl.table._games.frames import require_drawable
+from taran_rl.table._games.variants import family_of
 
-VERSION = 1
+VERSION = 2  # 1 knew only two players, face up
 YOU = "You"
 ROW = np.zeros(1, np.int64)
 
 
 @dataclass
 class SavedGame:
-    """A person sits in seat 0, as the player None; or two agents play."""
+    """A person sits in seat 0, as the player None; or agents play in every seat."""
 
     game: Game
     players: list[str | None]
@@ -48,8 +48,13 @@ class SavedGame:
         return self.players[self.state["player"]]
 
     @property
-    def names(self) -> tuple[str, str]:
-        return self.players[0] or YOU, self.players[1] or YOU
+    def names(self) -> list[str]:
+        return [player or YOU for player in self.players]
+
+    @property
+    def is_begun(self) -> bool:
+        """Whether seat 0 has moved, so that there is something to give up."""
+        return any(states["player"][0] == 0 for states in self.history[:-1])
 
     @property
     def revision(self) -> str:
@@ -81,15 +86,21 @@ class SavedGame:
         return stamp("saved-game", VERSION) | self.game.describe() | own
 
 
+def _fills_the_seats(players: object, game: Game) -> bool:
+    if not isinstance(players, list) or len(players) != game.traits.seats:
+        return False
+    return isinstance(players[0], str | None) and all(isinstance(player, str) for player in players[1:])
+
+
 def restore(text: str, family: str, where: object) -> SavedGame:
     document = parse_document(text, "saved-game", VERSION, where)
     with reading(where):
-        game = require_drawable(stored_game(document))
-        first, second = document["players"]
+        game = stored_game(document)
+        players = document["players"]
         name = document["name"]
-        if game.family != family:
+        if family_of(game) != family:
             raise InputError(f"it is a game of {game.name}")
-        if not isinstance(first, str | None) or not isinstance(second, str) or not (name.isascii() and name.isalnum()):
-            raise InputError(f"it has the players {shown(document['players'])} and the name {shown(name)}")
+        if not _fills_the_seats(players, game) or not (name.isascii() and name.isalnum()):
+            raise InputError(f"it has the players {shown(players)} and the name {shown(name)}")
         key = check_int("key", document["key"], 0, 2**64 - 1)
-        return SavedGame(game, [first, second], document["deal"], key, document["actions"], name)
+        return SavedGame(game, players, document["deal"], key, document["actions"], name)

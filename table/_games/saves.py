@@ -12,6 +12,7 @@ from taran_rl._common.errors import InputError
 from taran_rl._common.files import read_text, write_file
 from taran_rl.eval._matches import parse_records, record_line
 from taran_rl.table._games.saved_game import SavedGame, restore
+from taran_rl.table._games.variants import family_of
 
 _MAX_BYTES = 2**20
 
@@ -51,9 +52,10 @@ class Saves:
     def keep(self, saved: SavedGame) -> None:
         if saved.over and saved.players[0] is None:
             write_file(self._finished / f"{saved.name}.jsonl", record_line(saved.record()))
+        family = family_of(saved.game)
         text = json.dumps(saved.document())
-        write_file(self.folder / f"{saved.game.family}.json", text)
-        self._read[saved.game.family] = text, saved
+        write_file(self.folder / f"{family}.json", text)
+        self._read[family] = text, saved
 
     def finished_games(self) -> bytes:
         """The person's own games, oldest first, as one record."""

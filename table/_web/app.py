@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from taran_rl._common.errors import InputError, as_count, check_choice, shown
 from taran_rl._common.files import StrPath
-from taran_rl.table._games import FAMILIES, Host, Stale
+from taran_rl.table._games import FAMILIES, Host, Stale, list_games
 
 MAX_RECORD = 8 * 2**20
 _MAX_REQUEST = 2**14
@@ -71,49 +71,46 @@ class LocalOnly:
 
 
 def make_app(host: Host) -> Starlette:
-    def locked(work: Callable[..., Any], *arguments: Any) -> Any:
-        with host.saves.locked():
-            return work(*arguments)
+    """Work runs in threads, and only that on saved games takes their lock: ratings and records hold up no move."""
 
     async def answer(work: Callable[..., Any], *arguments: Any) -> Response:
-        return _json(await run_in_threadpool(locked, work, *arguments))
+        return _json(await run_in_threadpool(work, *arguments))
 
-    def for_family(work: Callable[[str, dict[str, Any]], Any]) -> Callable[[Request], Awaitable[Response]]:
+    def taking_json(work: Callable[..., Any]) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
-            return await answer(
-                work, check_choice("game", request.path_params["family"], FAMILIES), await _object(request)
-            )
+            family = [check_choice("game", name, FAMILIES) for name in request.path_params.values()]
+            return await answer(work, *family, await _object(request))
 
         return endpoint
 
     async def overview(request: Request) -> Response:
         return await answer(host.overview)
 
-    async def hint(request: Request) -> Response:
-        return await answer(host.hint, await _object(request))
-
-    async def review(request: Request) -> Response:
-        return await answer(host.review, await _object(request))
+    async def listing(request: Request) -> Response:
+        return await answer(list_games, *await _record_file(request))
 
     async def record(request: Request) -> Response:
-        content = await _body(request, MAX_RECORD, f"the record is over the limit of {MAX_RECORD // 2**20} MB")
-        if not isinstance(number := as_count(request.path_params["number"]), int):
-            raise InputError(f"the number of the game must be a whole number from 1, not {shown(number)}")
-        return await answer(host.open_record, content, number, "check" in request.query_params)
+        return await answer(host.open_record, *await _record_file(request), _number(request, "game"))
+
+    async def rating(request: Request) -> Response:
+        return await answer(host.rate, *await _record_file(request), _number(request, "move"))
 
     async def download(request: Request) -> Response:
-        if not (games := await run_in_threadpool(locked, host.saves.finished_games)):
-            raise InputError(" ".join(host.saves.take_notices()) or "You have not finished a game yet.")
-        return Response(games, media_type="application/jsonl")
+        return Response(await run_in_threadpool(host.finished_games), media_type="application/jsonl")
 
     routes = [
         Route("/_api/table", overview),
         Route("/_api/games", download),
-        Route("/_api/hint", hint, methods=["POST"]),
-        Route("/_api/review", review, methods=["POST"]),
+        Route("/_api/alive", lambda request: _json({})),
+        Route("/_api/agents", taking_json(host.agents_for), methods=["POST"]),
+        Route("/_api/prepare", taking_json(host.prepare), methods=["POST"]),
+        Route("/_api/hint", taking_json(host.hint), methods=["POST"]),
+        Route("/_api/review", taking_json(host.review), methods=["POST"]),
+        Route("/_api/records", listing, methods=["POST"]),
         Route("/_api/record/{number}", record, methods=["POST"]),
-        Route("/_api/{family}/new", for_family(host.start), methods=["POST"]),
-        Route("/_api/{family}/move", for_family(host.move), methods=["POST"]),
+        Route("/_api/rate/{number}", rating, methods=["POST"]),
+        Route("/_api/{family}/new", taking_json(host.start), methods=["POST"]),
+        Route("/_api/{family}/move", taking_json(host.move), methods=["POST"]),
         Mount("/", PageFiles(directory=Path(__file__).parents[1] / "static", html=True)),
     ]
     handlers = dict.fromkeys((InputError, OSError), _refuse)
@@ -142,6 +139,18 @@ async def _body(request: Request, limit: int, complaint: str) -> bytes:
     except ClientDisconnect:
         raise InputError("the request was cut off") from None
     return bytes(body)
+
+
+async def _record_file(request: Request) -> tuple[bytes, str]:
+    """Its content and its name. The page sends it each time, so the server keeps nothing."""
+    name = request.query_params.get("name", "the record")
+    return await _body(request, MAX_RECORD, f"{name} is over the limit of {MAX_RECORD // 2**20} MB"), name
+
+
+def _number(request: Request, noun: str) -> int:
+    if not isinstance(number := as_count(request.path_params["number"]), int):
+        raise InputError(f"the number of the {noun} must be a whole number from 1, not {shown(number)}")
+    return number
 
 
 async def _object(request: Request) -> dict[str, Any]:

@@ -1,109 +1,160 @@
-// A finished game, move by move: the last one played, or one from a record.
+// Record files: opening one, listing its games, and downloading the person's own.
 
-import { byId, caption, card, cardsOut, element, enable, option, taranBoard, warBoard, warFooter, warStatus } from "./drawing.js";
-import { Seat, notify, request } from "./server.js";
+import { byId, choice, element, plural, update } from "./drawing/elements.js";
+import { keepFile, keptFile, place, remember } from "./place.js";
+import { enable, onChoice, onPress } from "./pressing.js";
+import { notify, report, request } from "./server.js";
+import { showGame } from "./viewer.js";
 
-const seat = new Seat("records", null);
-let game = null;
-let file = null;
+const PAGE = 50; // games in the list at once
+const MAX_BYTES = 8 * 2 ** 20;
+let file = null; // { name, content, listing }
+let listedFrom = 0;
+let wanted = null; // the number asked for last, which may still be on its way
+let latest = null; // an answer to any earlier wish is not shown
 
-export function showReview(reviewed, fromFile = false) {
-  game = reviewed;
-  byId("record-choice").hidden = !fromFile;
-  byId("viewer").hidden = false;
-  byId("viewer-empty").hidden = true;
-  byId("scrub").max = game.frames.length - 1;
+const ask = (path, { name, content }) => request(`${path}?name=${encodeURIComponent(name)}`, content);
+
+export function showOwnGame(game) {
+  latest = file = null;
+  remember({ file: null });
+  showGame(game);
+  drawChoice();
   location.hash = "records";
-  show(0);
 }
 
-function show(index) {
-  const frame = game.frames[index];
-  if (!frame) return;
-  byId("scrub").value = index;
-  enable(byId("back"), index > 0);
-  enable(byId("forward"), index < game.frames.length - 1);
-  const [board, status, notes] = game.family === "war" ? warParts(frame) : taranParts(frame);
-  byId("viewer-board").replaceChildren(...board);
-  byId("viewer-status").textContent = status;
-  byId("viewer-notes").classList.toggle("aside", game.family !== "war");
-  byId("viewer-notes").replaceChildren(...notes);
+export async function restorePlace() {
+  if (!place.record) return;
+  const own = (latest = {});
+  const game = await request("record/1", new Blob([place.record]));
+  const content = place.file && (await keptFile(place.file.id));
+  if (latest !== own) return;
+  showGame(game, { ...place });
+  if (content) await list({ name: place.file.name, content });
 }
 
-function warParts(frame) {
-  const { names, counts } = game;
-  return [warBoard(frame, names), warStatus(frame, names), warFooter(frame, names, counts.slice(0, frame.round + !frame.atWar))];
+async function openFile(chosen) {
+  const own = (latest = {});
+  // A copy, since the browser refuses a file that has changed. One byte over the limit is enough to be refused.
+  const content = new Blob([await chosen.slice(0, MAX_BYTES + 1).arrayBuffer()]);
+  const opened = { name: chosen.name, content };
+  const game = await ask("record/1", opened);
+  if (latest !== own) return;
+  const id = crypto.randomUUID();
+  notify("");
+  remember({ file: { name: chosen.name, id }, number: 1, loser: "" });
+  showGame(game);
+  await Promise.all([keepFile(id, content), list(opened)]);
 }
 
-function taranParts(frame) {
-  const { names, adviser } = game;
-  const hands = frame.hands.map((hand) => hand.map((face) => card(face)));
-  const notes = [partings(), element("div", "out", ...cardsOut(frame))];
-  if (!frame.played) return [taranBoard(frame, names, hands), frame.end, notes];
-  for (const slot of frame.played.slots) hands[frame.mover][slot].classList.add("picked");
-  const compared = frame.parted ? `This parts from ${adviser}, which would play` : `This agrees with ${adviser}`;
-  const verdict = caption(frame.byAdviser ? "It chose among" : compared);
-  verdict.classList.toggle("parted", frame.parted && !frame.byAdviser);
-  const advice = element("div", "advice", verdict, ...frame.advice.map((play) => option(play)));
-  const status = `${names[frame.mover]} chose to ${frame.attack ? "defend" : "attack"} with the marked cards: ${frame.played.worth}.`;
-  return [taranBoard(frame, names, hands), status, [advice, ...notes]];
+async function list(opened) {
+  file = opened;
+  wanted = place.number;
+  drawChoice();
+  opened.listing = await ask("records", opened);
+  if (file !== opened) return;
+  const { agents, fault } = opened.listing;
+  const filters = agents.map(([name, short]) => new Option(`Losses of ${short}`, name));
+  byId("loser").replaceChildren(new Option("All games", ""), ...filters);
+  byId("loser").value = place.loser;
+  if (fault) notify(fault);
+  drawChoice();
 }
 
-function partings() {
-  const buttons = game.frames.flatMap((frame, index) => {
-    if (!frame.parted || frame.mover !== 0) return [];
-    const button = element("button", "", `Trick ${frame.trick}`);
-    button.addEventListener("click", () => {
-      show(index);
-      byId("forward").focus();
-    });
-    return [button];
+async function openGame(number) {
+  const own = (latest = {});
+  wanted = number;
+  byId("game-list").close();
+  const game = await ask(`record/${number}`, file);
+  if (latest !== own) return;
+  notify("");
+  remember({ number });
+  showGame(game, { seat: Math.max(0, JSON.parse(game.record).players.indexOf(place.loser)) });
+  drawChoice();
+}
+
+const resultOf = (number) => file.listing.results[file.listing.games[number - 1]];
+
+function filtered() {
+  const numbers = file.listing.games.map((_, index) => index + 1);
+  return place.loser ? numbers.filter((number) => resultOf(number)?.losers.includes(place.loser)) : numbers;
+}
+
+const earlier = () => filtered().findLast((number) => number < wanted);
+const later = () => filtered().find((number) => number > wanted);
+
+function drawChoice() {
+  byId("record-choice").hidden = !file;
+  if (!file) return;
+  const { listing } = file;
+  const total = listing ? listing.games.length.toLocaleString("en") : "…";
+  byId("show-list").textContent = `${place.number.toLocaleString("en")} of ${total}`;
+  enable(byId("show-list"), Boolean(listing));
+  enable(byId("earlier-game"), Boolean(listing && earlier()));
+  enable(byId("later-game"), Boolean(listing && later()));
+}
+
+function listRow(number) {
+  const { players, outcome } = resultOf(number) ?? { players: "", outcome: "damaged" };
+  const row = choice(number, "game", element("b", "", String(number)), element("span", "", players), element("span", "", outcome));
+  if (number === place.number) row.setAttribute("aria-current", "true");
+  return row;
+}
+
+function drawList(from) {
+  const numbers = filtered();
+  listedFrom = from;
+  byId("record-name").textContent = file.name;
+  byId("record-number").max = file.listing.games.length;
+  byId("list-count").textContent = plural(numbers.length, "game");
+  update(byId("games"), numbers.slice(from, from + PAGE).map(listRow));
+  byId("games").scrollTop = 0;
+  enable(byId("earlier-page"), from > 0);
+  enable(byId("later-page"), from + PAGE < numbers.length);
+}
+
+function showList() {
+  const position = Math.max(0, filtered().indexOf(place.number));
+  drawList(position - (position % PAGE));
+  byId("game-list").showModal();
+}
+
+async function download() {
+  const link = element("a", "");
+  link.download = "my-games.jsonl";
+  link.href = URL.createObjectURL(await request("games"));
+  link.click();
+  notify((await request("table")).notices.join(" "));
+}
+
+// Every click counts, so that one can page quickly.
+function onEachClick(id, act) {
+  byId(id).addEventListener("click", () => {
+    if (byId(id).getAttribute("aria-disabled") !== "true") act();
   });
-  const text = `${game.names[0]} ${buttons.length ? "parted" : "never parted"} from ${game.adviser}`;
-  return element("div", "controls partings", caption(text + (buttons.length ? " in" : ".")), ...buttons);
 }
 
-function openFile({ target }) {
-  const [chosen] = target.files;
-  if (!chosen) return;
-  seat.attempt(async () => {
-    notify("Checking the record…");
-    const opened = await request("record/1?check", chosen).finally(() => (target.value = ""));
-    file = new Blob([await chosen.arrayBuffer()]); // a copy, since the browser refuses a file that has changed
-    byId("record-name").textContent = chosen.name;
-    byId("record-count").textContent = byId("record-number").max = opened.games;
-    byId("record-number").value = 1;
-    notify("");
-    showReview(opened, true);
-  });
+function go(number) {
+  if (number) openGame(number).catch(report);
 }
 
-function openChosenGame({ target }) {
-  if (!target.reportValidity()) return;
-  seat.attempt(async () => {
-    // The number may change again while a game is on its way.
-    for (let shown = null; shown !== target.value && target.checkValidity(); ) {
-      shown = target.value;
-      showReview(await request(`record/${Number(shown)}`, file), true);
-    }
-  });
-}
-
-const step = (by) => show(Number(byId("scrub").value) + by);
-byId("back").addEventListener("click", () => step(-1));
-byId("forward").addEventListener("click", () => step(1));
-byId("scrub").addEventListener("input", () => step(0));
-byId("record-file").addEventListener("change", openFile);
-byId("record-number").addEventListener("change", openChosenGame);
-byId("download").addEventListener("click", () =>
-  seat.attempt(async () => {
-    const link = Object.assign(document.createElement("a"), { download: "my-games.jsonl" });
-    link.href = URL.createObjectURL(await request("games"));
-    link.click();
-    notify((await request("table")).notices.join(" "));
-  }),
-);
-document.addEventListener("keydown", ({ key, target }) => {
-  const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (by && game && !byId("records").hidden && !target.matches("input")) step(by);
+byId("record-file").addEventListener("change", async ({ target }) => {
+  if (target.files.length) await openFile(target.files[0]).catch(report);
+  target.value = "";
 });
+byId("loser").addEventListener("change", ({ target }) => {
+  remember({ loser: target.value });
+  drawList(0);
+  drawChoice();
+});
+byId("go-to").addEventListener("submit", (event) => {
+  event.preventDefault();
+  go(Number(byId("record-number").value));
+});
+onEachClick("earlier-game", () => go(earlier()));
+onEachClick("later-game", () => go(later()));
+onEachClick("earlier-page", () => drawList(listedFrom - PAGE));
+onEachClick("later-page", () => drawList(listedFrom + PAGE));
+onChoice(byId("games"), go);
+onPress(byId("show-list"), showList);
+onPress(byId("download"), () => download().catch(report));

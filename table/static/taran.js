@@ -1,99 +1,132 @@
 // A game of Taran, played or watched.
 
-import { byId, caption, card, cardsOut, enable, isDoubled, onPress, option, taranBoard } from "./drawing.js";
-import { showReview } from "./records.js";
-import { AutoPlay, Seat, request } from "./server.js";
+import { byId, caption, card, update } from "./drawing/elements.js";
+import { cardsOut, handsOf, ownSeat, role, taranBoard } from "./drawing/taran-board.js";
+import { hintList } from "./drawing/worths.js";
+import { enable, isDoubled, onChoice, onPress } from "./pressing.js";
+import { showOwnGame } from "./records.js";
+import { AutoPlay, Seat } from "./seat.js";
+import { request } from "./server.js";
 
 export const seat = new Seat("taran", draw);
 export const auto = new AutoPlay(seat, byId("watch-auto"), () => 1200);
+const PLAY = 3; // cards
 let picked = [];
 
-const ownCards = () => [...byId("taran-board").querySelectorAll("button.card")];
 const chosen = () => seat.view.choices.find(({ slots }) => String(slots) === String(picked.toSorted()));
 
-function draw({ frame, names, choices, watching }) {
-  const own = frame.hands[0].map((face, slot) => {
-    const made = card(face, choices.length ? "button" : "span");
-    if (choices.length) made.addEventListener("click", () => toggle(slot));
-    return made;
-  });
-  byId("taran-board").replaceChildren(...taranBoard(frame, names, [own, frame.hands[1].map((face) => card(face))]));
-  byId("taran-out").replaceChildren(...cardsOut(frame));
-  byId("hints").replaceChildren();
+function draw(view) {
+  const { frame, choices, watching } = view;
+  const isPlaying = choices.length > 0;
+  const isOver = Boolean(frame.end);
   const hadFocus = byId("taran").contains(document.activeElement);
-  const [playing, over] = [choices.length > 0, Boolean(frame.end)];
-  const shown = { play: playing, hint: playing, keys: playing, step: watching && !over, "watch-auto": watching && !over, review: over, again: over };
-  for (const [id, visible] of Object.entries(shown)) byId(id).hidden = !visible;
-  if (over && hadFocus) byId("review").focus();
-  pick(choices.length === 1 ? choices[0].slots : []);
+  const hands = handsOf(frame);
+  if (isPlaying) hands[0] = frame.hands[0].map(cardButton);
+  update(byId("taran-board"), taranBoard(frame, view, hands));
+  update(byId("taran-own"), ownSeat(frame, view, hands));
+  update(byId("taran-out"), cardsOut(frame));
+  update(byId("hints"), []);
+  byId("taran-warning").textContent = view.warning;
+  for (const id of ["play", "hint", "keys"]) byId(id).hidden = !isPlaying;
+  for (const id of ["step", "watch-auto"]) byId(id).hidden = !watching || isOver;
+  for (const id of ["review", "again"]) byId(id).hidden = !isOver;
+  if (isOver && hadFocus) byId("taran-status").focus(); // not a button, which a second Enter would press
+  byId("taran").querySelector(".scroll").scrollTop = 0;
+  pick([]);
 }
 
+function cardButton(face, slot) {
+  const button = card(face, "button");
+  button.value = slot;
+  return button;
+}
+
+// The last three cards go together. They too wait to be picked, so that no stray press plays them.
 function toggle(slot) {
-  const size = seat.view.choices[0].slots.length;
-  pick(picked.includes(slot) ? picked.filter((other) => other !== slot) : [...picked, slot].slice(-size));
+  const { choices } = seat.view;
+  if (choices.length === 1) pick(picked.length ? [] : choices[0].slots);
+  else if (picked.includes(slot)) pick(picked.filter((other) => other !== slot));
+  else pick([...picked, slot].slice(-PLAY));
 }
 
 function pick(slots) {
   picked = slots;
-  ownCards().forEach((button, slot) => {
-    button.classList.toggle("picked", picked.includes(slot));
-    button.setAttribute("aria-pressed", String(picked.includes(slot)));
-  });
+  for (const button of byId("taran-own").querySelectorAll("button.card")) {
+    const isPicked = picked.includes(Number(button.value));
+    button.classList.toggle("picked", isPicked);
+    button.setAttribute("aria-pressed", String(isPicked));
+  }
   enable(byId("play"), Boolean(chosen()));
   byId("taran-status").textContent = status(seat.view, chosen());
 }
 
-function status({ frame, names, watching }, choice) {
+function status({ frame, names, watching, choices }, choice) {
   if (frame.end) return frame.end;
-  if (watching) return `${names[frame.mover]} to ${frame.attack ? "defend" : "attack"}.`;
-  if (!choice) return `Pick three cards to ${frame.attack ? "defend" : "attack"} with.`;
-  const verdict = choice.wins ? "It beats the attack." : "It does not beat the attack.";
-  const rest = frame.hands[0].length > choice.slots.length ? "The rest is your reserve." : "These are your last cards.";
-  return `Your play: ${choice.worth}. ${frame.attack ? verdict : rest}`;
+  if (watching) return `${names[frame.mover]} to ${role(frame)}.`;
+  const isLast = choices.length === 1;
+  if (!choice) return isLast ? "Pick your last three cards: any one picks all." : `Pick three cards to ${role(frame)} with.`;
+  if (choice.effect) return `Your play: ${choice.worth}. It ${choice.effect}.`;
+  return `Your play: ${choice.worth}. ${isLast ? "These are your last cards." : "The rest is your reserve."}`;
 }
 
+// While a move is on its way, the cards picked are those of that very move.
 function play() {
-  if (chosen()) seat.move(chosen().action);
+  if (chosen() && !seat.isBusy) seat.move(chosen().action);
 }
 
-function hint() {
-  return seat.attempt(async () => {
-    byId("hints").replaceChildren(caption("Thinking…"));
-    const { adviser, plays } = await request("hint", { revision: seat.view.revision }).finally(() => byId("hints").replaceChildren());
-    const buttons = plays.map((advised) => {
-      const button = option(advised, "button");
-      button.addEventListener("click", () => {
-        pick(advised.slots);
-        byId("play").focus();
-      });
-      return button;
-    });
-    byId("hints").replaceChildren(caption(`${adviser} would play`), ...buttons);
+// A hint holds up no move. One that comes after its position has passed is not shown.
+async function hint() {
+  const { revision } = seat.view;
+  const isCurrent = () => seat.view.revision === revision && !seat.isBusy;
+  update(byId("hints"), [caption("Thinking…")]);
+  try {
+    const answer = await request("hint", { revision });
+    if (!isCurrent()) return;
+    update(byId("hints"), hintList(answer));
     byId("hints").scrollIntoView({ block: "nearest" });
-    if (chosen()) byId("play").focus({ preventScroll: true });
-  });
+  } catch (error) {
+    if (!isCurrent()) return;
+    update(byId("hints"), []);
+    await seat.recover(error);
+  }
 }
 
-onPress(byId("play"), play);
-onPress(byId("hint"), hint);
-byId("step").addEventListener("click", (event) => {
-  auto.stop();
-  if (!isDoubled(event)) seat.move();
-});
-onPress(byId("review"), () => seat.attempt(async () => showReview(await request("review", { revision: seat.view.revision }))));
-onPress(byId("again"), () => seat.start(seat.view.next));
+async function review() {
+  try {
+    showOwnGame(await request("review", { revision: seat.view.revision }));
+  } catch (error) {
+    await seat.recover(error);
+  }
+}
 
-document.addEventListener("keydown", (event) => {
-  const elsewhere = byId("taran").hidden || document.querySelector("dialog[open]");
-  if (elsewhere || event.ctrlKey || event.metaKey || event.altKey || event.repeat || !seat.view?.choices.length) return;
+function onKey(event) {
+  const isElsewhere = byId("taran").hidden || document.querySelector("dialog[open]");
+  const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
+  if (isElsewhere || !isPlain || !seat.view?.choices.length) return;
   const slot = Number(event.key) - 1;
-  if (ownCards()[slot]) {
+  if (seat.view.frame.hands[0][slot]) {
     toggle(slot);
     byId("play").focus();
   } else if (event.key.toLowerCase() === "h") {
     hint();
-  } else if (event.key === "Enter" && (event.target === document.body || (chosen() && event.target.matches("button.card")))) {
-    event.preventDefault();
+  } else if (event.key === "Enter" && event.target === document.body) {
     play();
   }
+}
+
+document.addEventListener("keydown", onKey);
+onChoice(byId("taran-own"), toggle);
+onChoice(byId("hints"), (action) => {
+  pick(seat.view.choices[action].slots);
+  byId("play").focus();
+});
+onPress(byId("play"), play);
+onPress(byId("hint"), hint);
+onPress(byId("review"), review);
+onPress(byId("again"), () => {
+  if (!seat.isBusy) seat.deal(seat.view.next);
+});
+byId("step").addEventListener("click", (event) => {
+  auto.stop();
+  if (!isDoubled(event)) seat.move();
 });

@@ -1,29 +1,37 @@
 // A game of War against Emma.
 
-import { byId, enable, isDoubled, onPress, warBoard, warFooter, warStatus } from "./drawing.js";
-import { AutoPlay, Seat } from "./server.js";
+import { byId, update } from "./drawing/elements.js";
+import { warBoard, warFooter, warStatus } from "./drawing/war-board.js";
+import { enable, isDoubled, onPress } from "./pressing.js";
+import { AutoPlay, Seat } from "./seat.js";
 
 export const seat = new Seat("war", draw);
 export const auto = new AutoPlay(seat, byId("war-auto"), () => Number(byId("war-pace").value));
 
-function flip(event) {
+export function newGame() {
   auto.stop();
-  if (!isDoubled(event) && !seat.view.frame.end) seat.move();
+  if (seat.mayGiveUp()) seat.deal(seat.view?.next);
 }
 
-function draw({ frame, names, counts }) {
-  const deck = () => byId("war-board").querySelector("button.deck");
-  const hadFocus = document.activeElement === deck();
-  byId("war-board").replaceChildren(...warBoard(frame, names, "button"));
-  deck().addEventListener("click", flip);
-  if (hadFocus) deck().focus();
+function flip(event) {
+  auto.stop();
+  if (!isDoubled(event)) seat.move();
+}
+
+function draw(view) {
+  const { frame, names, counts } = view;
+  update(byId("war-board"), warBoard(frame, view, "button"));
+  update(byId("war-footer"), warFooter(frame, names, counts));
   byId("war-status").textContent = warStatus(frame, names);
-  byId("war-footer").replaceChildren(...warFooter(frame, names, counts));
   byId("flip").textContent = frame.atWar ? "fight!" : "Flip";
   enable(byId("flip"), !frame.end);
-  byId("war-auto").hidden = byId("war-speed").hidden = Boolean(frame.end);
+  enable(byId("war-auto"), !frame.end);
+  byId("war-pace").hidden = Boolean(frame.end);
   byId("war-again").hidden = !frame.end;
 }
 
 byId("flip").addEventListener("click", flip);
-onPress(byId("war-again"), () => seat.start());
+byId("war-board").addEventListener("click", (event) => {
+  if (event.target.matches("button.deck")) flip(event);
+});
+onPress(byId("war-again"), newGame);

@@ -6,8 +6,6 @@ from taran_rl.agents import load
 from taran_rl.agents._checkpoints.format import save_checkpoint
 from taran_rl.envs._core.catalogue import make_game
 
-UNFIT = [("--game", "blind"), ("--game", "blind_mini"), ("--game", "group"), ("--game", "mini", "--rule", "face=down")]
-
 
 @pytest.mark.parametrize(
     ("made_for", "game", "rules", "words"),
@@ -28,10 +26,3 @@ def test_an_agent_for_another_table_names_the_difference(made_for, game, rules, 
 def test_a_group_has_no_face(taran):
     error = taran.error("match", "bait", "random", "--game", "group", "--rule", "face=down")
     assert "group has no option 'face', which is for taran, mini, blind, blind_mini; choose from: players" in error
-
-
-@pytest.mark.parametrize("game", UNFIT)
-def test_the_table_refuses_by_name(game, taran, tmp_path):
-    command = "play", "--port", 0, "--no-browser", "--saves", "saves"
-    assert f"cannot handle the game {game[1]}" in taran.error(*command, *game)
-    assert list(tmp_path.iterdir()) == []

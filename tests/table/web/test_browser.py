@@ -1,84 +1,24 @@
-"""The table in real Chromium. Every test also fails on a console error, or a request to another address."""
+"""The table in real Chromium."""
 
 import json
 import re
-import shutil
 from urllib.parse import urlparse
 
 import pytest
 from helpers import DATA
-from playwright.sync_api import expect, sync_playwright
+from pages import PHONE, deal, pick_three, play_trick, settle, tally
+from playwright.sync_api import expect
 from serving import serving
 
 from taran_rl.eval import match, read_records
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert path, "these tests need Chromium on the PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    saves = tmp_path_factory.mktemp("saves")
-    with serving(saves, "--seed", 0) as url:
-        yield url, saves
-
-
-@pytest.fixture
-def visit(browser, server):
-    url, saves = server
-    for path in saves.rglob("*.json*"):
-        path.unlink()
-    faults, contexts = [], []
-
-    def open_page(tab="taran", address=url, **device):
-        contexts.append(browser.new_context(**device))
-        page = contexts[-1].new_page()
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith((address, f"blob:{address}")) or faults.append(sent.url))
-        page.goto(f"{address}#{tab}")
-        expect(page.locator(f"#{tab} .status").first).not_to_be_empty()
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def settle(page, tab="taran"):
-    expect(page.locator(f"#{tab}")).to_have_attribute("aria-busy", "false")
-
-
-def pick_three(page, how="click"):
-    if page.locator("#taran .picked").count() == 0:  # the last trick picks itself
-        for slot in range(3):
-            getattr(page.locator("#taran button.card").nth(slot), how)()
-
-
-def play_trick(page, how="click"):
-    pick_three(page, how)
-    expect(page.locator("#taran-status")).to_contain_text(re.compile(r"Your play: (sum|strike)"))
-    getattr(page.locator("#play"), how)()
-    settle(page)
-
-
-def tally(page):
-    return int(re.search(r"Round (\d+)", page.locator("#war .tally").inner_text())[1])
 
 
 def test_a_whole_game_of_taran_with_a_hint_a_review_and_a_download(visit, tmp_path):
     page = visit()
     page.click("#hint")
-    expect(page.locator("#hints")).to_contain_text(re.compile(r"champion would play.*\d+%"))
+    expect(page.locator("#hints")).to_contain_text(re.compile(r"Expected score.*champion.*sum.*0\.\d\d±"))
     page.locator("#hints button").first.click()
     expect(page.locator("#taran .picked")).to_have_count(3)
     tricks = 0
@@ -90,8 +30,9 @@ def test_a_whole_game_of_taran_with_a_hint_a_review_and_a_download(visit, tmp_pa
     expect(page.locator("#taran-status")).to_contain_text(re.compile("won|draw"))
     page.click("#review")
     expect(page.locator("#viewer .hand .card:not(.back)")).to_have_count(12)
-    page.locator(".partings button").first.click()
-    expect(page.locator("#viewer .parted")).to_contain_text("parts from champion")
+    page.locator("#marks button").first.click()
+    expect(page.locator("#viewer-status")).to_contain_text(re.compile("It (cost|threw away)"))
+    expect(page.locator("#chart line.cost")).not_to_have_count(0)
     with page.expect_download() as download:
         page.click("#download")
     assert [len(record.actions) for record in read_records(download.value.path())] == [2 * tricks]
@@ -107,10 +48,11 @@ def test_keyboard_only(visit):
         expect(page.locator("#taran .picked")).to_have_count(picked)
     for trick in range(6):
         if page.locator("#play").is_visible():
-            for key in "123" if trick < 5 else "":  # the last trick picks itself
+            for key in "123" if trick < 5 else "1":
                 page.keyboard.press(key)
             page.keyboard.press("Enter")
             settle(page)
+    page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator("#viewer")).to_be_visible()
     page.keyboard.press("ArrowRight")
@@ -118,7 +60,7 @@ def test_keyboard_only(visit):
 
 
 def test_a_phone(visit):
-    page = visit(viewport={"width": 375, "height": 667}, has_touch=True, is_mobile=True)
+    page = visit(**PHONE)
     play_trick(page, "tap")
     boxes = [card.bounding_box() for card in page.locator("#taran button.card").all()]
     assert (len({round(box["y"]) for box in boxes}), min(box["width"] for box in boxes) >= 44) == (1, True)
@@ -203,10 +145,10 @@ def test_watching_two_agents_under_other_rules(visit):
     page.click("#new-game")
     page.fill("[name=ranks]", "5")
     page.click("#deal")
-    expect(page.locator("#setup-error")).to_contain_text("multiple of 6")
+    expect(page.locator("#setup-message")).to_contain_text("multiple of 6")
     page.fill("[name=ranks]", "3")
-    page.select_option("[name=first]", "counter")
-    page.select_option("[name=second]", "bait")
+    page.locator("#seats select").first.select_option("counter")
+    page.locator("#seats select").last.select_option("bait")
     page.click("#deal")
     expect(page.locator("#taran .hand .card:not(.back)")).to_have_count(12)
     page.click("#step")
@@ -222,6 +164,7 @@ def test_a_record_opens_and_its_names_stay_text(visit, tmp_path):
     page = visit("records")
     page.set_input_files("#record-file", path)
     expect(page.locator("#viewer .who").last).to_contain_text("<img src=x>")
+    page.click("#show-list")
     page.fill("#record-number", "2")
     page.keyboard.press("Enter")
     expect(page.locator("#viewer .who").first).to_contain_text("<img src=x>")
@@ -237,7 +180,7 @@ def test_a_small_laptop_shows_everything_and_enter_plays_a_hint(visit):
     play_trick(page)
     page.click("#hint")
     page.locator("#hints button").last.click()
-    for part in ("#taran .other", "#play", "#hints", "#taran-out"):
+    for part in ("#taran .other", "#taran .own", "#play", "#hints", "#taran-out"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     page.keyboard.press("Enter")
     expect(page.locator("#taran-out .card")).to_have_count(12)
@@ -245,9 +188,7 @@ def test_a_small_laptop_shows_everything_and_enter_plays_a_hint(visit):
 
 def test_quick_clicks_each_step_a_watched_game(visit):
     page = visit()
-    page.click("#new-game")
-    page.select_option("[name=first]", "champion")
-    page.click("#deal")
+    deal(page, "taran", seats=["champion"])
     expect(page.locator("#taran .who b")).to_have_text(["champion (2)", "champion (1)"])
     for count in (1, 3, 4, 5):  # the system counts up while clicks come quickly
         page.dispatch_event("#step", "click", {"detail": count})
@@ -261,9 +202,8 @@ def test_paging_through_a_record_that_has_since_changed(visit, tmp_path):
     path.write_text("".join(line.replace("bait", f"n{n}") for n, line in enumerate(path.read_text().splitlines(True))))
     page = visit("records")
     page.set_input_files("#record-file", path)
-    expect(page.locator("#record-count")).to_have_text("6")
+    expect(page.locator("#show-list")).to_have_text("1 of 6")
     path.write_text("")
-    page.focus("#record-number")
     for _ in range(4):
-        page.keyboard.press("ArrowUp")
+        page.click("#later-game")
     expect(page.locator("#viewer .who").first).to_contain_text("n4")

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import AsyncMock
 
 import pytest
-from helpers import DATA, ROOT, random_deal
+from helpers import DATA, ROOT
 from starlette.testclient import TestClient
 
 from taran_rl.envs._core.catalogue import make_game
@@ -46,34 +46,13 @@ def test_a_whole_game_is_reviewed_and_downloaded(client, tmp_path):
     view = post(client, "taran/new").json()
     assert "waits for the end" in post(client, "review", revision=view["revision"]).json()["error"]
     hint = post(client, "hint", revision=view["revision"]).json()
-    assert (hint["adviser"], 0.5 < sum(play["probability"] for play in hint["plays"]) < 1.001) == ("champion", True)
+    assert (hint["judge"], 0 < hint["plays"][-1]["score"] < hint["plays"][0]["score"] < 1) == ("champion", True)
     view = finish(client, view)
     frames = post(client, "review", revision=view["revision"]).json()["frames"]
     assert all(None not in frame["hands"][1] for frame in frames)
-    assert {frame["mover"] for frame in frames[:-1] if frame["parted"]} == {0}
     (tmp_path / "mine.jsonl").write_bytes(client.get("/_api/games").content)
     (record,) = read_records(tmp_path / "mine.jsonl")
     assert (record.players, len(record.actions)) == (("You", "champion"), len(frames) - 1)
-
-
-def test_search_advises_under_rules_that_the_champion_does_not_know(client):
-    assert "knows only" in post(client, "taran/new", rules={"tie": "defender"}).json()["error"]
-    view = post(client, "taran/new", rules={"tie": "defender"}, players=[None, "bait"]).json()
-    assert post(client, "hint", revision=view["revision"]).json()["adviser"] == "search"
-
-
-def test_no_response_depends_on_hidden_cards_or_the_seed(client, tmp_path):
-    deal, answers = random_deal(1) | {"attacker": 1}, []
-    deck = deal["deck"]
-    lowest = sorted(deck[6:12], key=lambda card: (card[0], card[1] == deal["trump"], card[1]))[:3]
-    hidden = sorted((card for card in deck[6:] if card not in lowest), reverse=True)
-    for key, rest in ((1, hidden), (2, hidden[3:6] + hidden[:3] + hidden[:5:-1])):
-        saved = SavedGame(make_game("taran"), [None, "bait"], deal | {"deck": deck[:6] + lowest + rest}, key, [0], "x")
-        (tmp_path / "taran.json").write_text(json.dumps(saved.document()))
-        asked = [post(client, path, revision="x-1") for path in ("hint", "review", "taran/move")]
-        answers.append([response.text for response in (client.get("/_api/table"), client.get("/_api/games"), *asked)])
-    assert answers[0] == answers[1]
-    assert json.loads(answers[0][0])["games"]["taran"]["frame"]["hands"][1] == [None] * 3
 
 
 def test_each_choice_says_what_playing_it_does(client):
@@ -83,9 +62,9 @@ def test_each_choice_says_what_playing_it_does(client):
         assert choice["cards"] == [before["hands"][0][slot] for slot in choice["slots"]]
         view = post(client, "taran/move", revision=view["revision"], action=choice["action"]).json()
         assert view["frame"]["last"]["plays"][0] == {key: choice[key] for key in ("cards", "worth")}
-        if before["attack"]:
+        if before["table"]:
             checked += 1
-            assert choice["wins"] == (view["frame"]["last"]["winner"] == 0)
+            assert (choice["effect"] == "takes the trick") == (view["frame"]["last"]["winner"] == 0)
     assert checked
 
 
@@ -115,8 +94,28 @@ def test_only_offered_agents_can_be_chosen(client, name):
 
 def test_a_save_cannot_load_an_agent(tmp_path, tiny_run):
     view = post(open_table(tmp_path, str(tiny_run)), "taran/new").json()
-    refusal = post(open_table(tmp_path), "taran/move", revision=view["revision"], action=0).json()
-    assert "restart with that --agent" in refusal["error"]
+    without = open_table(tmp_path)
+    assert "restart with that --agent" in current(without)["warning"]
+    assert "restart with that --agent" in post(without, "taran/move", revision=view["revision"], action=0).text
+    respelt = open_table(tmp_path, f"{tiny_run}/")
+    assert (respelt.get("/_api/table").json()["notices"], current(respelt)["warning"]) == ([], None)
+    assert post(respelt, "taran/move", revision=view["revision"], action=0).status_code == 200
+
+
+def test_the_champion_is_offered_only_under_rules_that_it_knows(client):
+    other = {"rules": {"tie": "defender"}}
+    assert "knows only" in post(client, "taran/new", players=[None, "champion"], **other).json()["error"]
+    assert [post(client, "agents", **rules).json()["agents"][0][0] for rules in ({}, other)] == ["champion", "search"]
+
+
+@pytest.mark.parametrize("family", ["taran", "war"])
+def test_only_a_page_that_shows_a_game_under_way_can_give_it_up(client, family):
+    old = post(client, f"{family}/new").json()
+    view = post(client, f"{family}/move", revision=old["revision"], action=0).json()
+    for stale in ({}, {"revision": old["revision"]}):
+        assert post(client, f"{family}/new", **stale).status_code == 409
+    assert current(client, family) == view
+    assert not post(client, f"{family}/new", revision=view["revision"]).json()["isBegun"]
 
 
 @pytest.mark.parametrize(
@@ -151,12 +150,12 @@ def test_a_damaged_save_is_reported_and_kept(client, tmp_path, damage):
 def test_records(client, tmp_path):
     match("bait", "thrifty", 2, game="war", record=tmp_path / "war.jsonl")
     content = (tmp_path / "war.jsonl").read_bytes()
-    opened = client.post("/_api/record/2?check", content=content).json()
-    assert (opened["games"], opened["names"]) == (2, ["thrifty", "bait"])
+    opened = client.post("/_api/record/2", content=content).json()
+    assert opened["names"] == ["thrifty", "bait"]
     for frame in opened["frames"][:-1]:
         laid = sum(map(len, frame["table"])) if frame["atWar"] else 0
         assert sum(frame["decks"]) + sum(frame["piles"]) + laid == 52
-    assert "line 2" in client.post("/_api/record/1?check", content=content[:-9]).json()["error"]
+    assert "line 2" in client.post("/_api/record/2", content=content[:-9]).json()["error"]
     assert "limit of 8 MB" in client.post("/_api/record/1", content=b" " * (MAX_RECORD + 1)).json()["error"]
 
 
@@ -186,20 +185,20 @@ def test_the_commands_options_wait_for_a_saved_game_and_then_apply(client, tmp_p
     asked = TestClient(make_app(Host(make_game("mini"), ["counter"], tmp_path, None)), "http://127.0.0.1")
     overview = asked.get("/_api/table").json()
     view = overview["games"]["taran"]
-    assert (view["names"][1], "goes on" in overview["notices"][0]) == ("bait", True)
+    assert (view["names"][1], "still here" in overview["notices"][0]) == ("bait", True)
     assert (view["next"]["players"], view["next"]["rules"]["ranks"]) == ([None, "counter"], 3)
     finish(asked, view)
-    assert current(asked)["outdated"]
+    assert current(asked)["frame"]["end"]
     view = post(asked, "taran/new").json()
-    assert (view["names"][1], view["frame"]["unusual"]) == ("counter", ["3 ranks, 8 suits"])
+    assert (view["names"][1], view["unusual"]) == ("counter", ["3 ranks, 8 suits"])
 
 
 def test_every_option_has_its_words(client):
     every = {option.name: tuple(option.values) for option in OPTIONS if not isinstance(option.values, range)}
-    del every["face"]  # the table plays face up only
+    del every["face"]  # the form offers it as a game
     assert {key: tuple(words) for key, words in client.get("/_api/table").json()["choices"].items()} == every
     rules = {key: choices[-1] for key, choices in every.items()}
-    assert len(post(client, "taran/new", rules=rules, players=[None, "bait"]).json()["frame"]["unusual"]) == len(rules)
+    assert len(post(client, "taran/new", rules=rules, players=[None, "bait"]).json()["unusual"]) == len(rules)
 
 
 def test_the_winners_tricks_come_first(client):

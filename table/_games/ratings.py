@@ -1,0 +1,76 @@
+"""What each play is worth, and what a move cost. Both rest only on what the player to move could see."""
+
+import threading
+
+import numpy as np
+
+from taran_rl.agents._specs import Agent
+from taran_rl.envs._taran import Taran
+from taran_rl.eval._analysis import advice_on, deals_within, load_judge, rate_plays
+from taran_rl.table._games.frames import Frame, choices
+from taran_rl.table._games.saved_game import ROW
+
+_MOVES_A_REVIEW = 300_000  # by the judge; a network makes them in under two seconds
+_CLEAR_COST = 2.5  # standard errors: of moves that are as good as the best, 1 in 160 lies beyond them
+_PICKING_SEED, _MEASURING_SEED = 0, 1
+_MOST_LOADED = 16
+
+
+class Rater:
+    """Has judges of its own, apart from the agents that play, and lets one thread at a time use them."""
+
+    def __init__(self) -> None:
+        self._judges: dict[str, Agent] = {}
+        self._lock = threading.Lock()
+
+    def hint(self, game: Taran, states: np.ndarray, deals: int | None = None) -> Frame:
+        """Every different play, best first."""
+        observations, masks = game.observe(states, ROW)
+        with self._lock:
+            advice = advice_on(game, observations[0], masks[0], self._judge(game), deals, _PICKING_SEED)
+        lawful = choices(game, states)
+        plays = [lawful[play.action] | _worth(play.score, *play.interval) for play in advice.plays]
+        return {"judge": advice.judge, "exact": advice.exact, "plays": plays}
+
+    def move(self, game: Taran, states: np.ndarray, action: int) -> Frame:
+        """The best of many plays is flattered by its luck. So some deals pick it, and fresh ones measure the cost."""
+        observations, masks = game.observe(states, ROW)
+        budget = _MOVES_A_REVIEW // (2 * game.rules.seats * (game.rules.tricks - 1))  # for each of the two steps
+        hint = self.hint(game, states, deals_within(budget, game, observations[0], int(masks.sum())))
+        best = hint["plays"][0]
+        laid = choices(game, states)[action]
+        played = next(play for play in hint["plays"] if _kinds(play) == _kinds(laid))  # the mask offers one twin
+
+        pair = [best["action"], played["action"]]
+        masks[:] = 0
+        masks[0, pair] = 1
+        deals = deals_within(budget, game, observations[0], 2)
+        with self._lock:
+            fresh = rate_plays(game, observations, masks, self._judge(game), deals=deals, seed=_MEASURING_SEED)
+        best_worth, played_worth = (_worth(fresh.scores[0, a], fresh.lows[0, a], fresh.highs[0, a]) for a in pair)
+        cost = float(fresh.costs[0, played["action"]])
+        is_marked = cost > _CLEAR_COST * fresh.cost_errors[0, played["action"]]
+        # Face down, an exact score is against one mix of the opponent's, and so promises nothing.
+        was_sure = hint["exact"] and not game.traits.is_blind and best_worth["score"] == 1
+        return hint | {
+            "played": laid | played_worth,
+            "better": best | best_worth if is_marked else None,
+            "cost": cost if is_marked else 0,
+            "threwWin": bool(is_marked and was_sure),
+            "plays": [play for play in hint["plays"] if play is not played and not (is_marked and play is best)],
+        }
+
+    def _judge(self, game: Taran) -> Agent:
+        if str(game) not in self._judges:
+            if len(self._judges) >= _MOST_LOADED:
+                self._judges.clear()
+            self._judges[str(game)] = load_judge(None, game, quick=True)
+        return self._judges[str(game)]
+
+
+def _worth(score: float, low: float, high: float) -> Frame:
+    return {"score": float(score), "margin": float(max(high - score, score - low))}
+
+
+def _kinds(play: Frame) -> list[tuple[str, bool]]:
+    return [(card["rank"], card["trump"]) for card in play["cards"]]
