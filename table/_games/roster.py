@@ -10,6 +10,7 @@ from taran_rl.envs._core import Game
 
 _BUILT_IN = ("champion", "search", "counter", *reversed(BASELINES))
 _MOST_LOADED = 32
+_A_WHOLE_GAME = 2**16  # moves
 _GREEDY = "@greedy"
 
 
@@ -33,8 +34,8 @@ class Roster:
             if name not in self.names_for(game):
                 raise InputError(f"champion knows only the usual rules, not {game}; search plays under any")
             agent = load_for(key[0], game)
-            # A whole game compiles all that it needs now, so that no move has to wait.
-            probe_answers(agent, game, moves=2**16, games=1)
+            # Compiles now, so that no move has to wait. A user's agent may be slow, or dear to ask.
+            probe_answers(agent, game, moves=_A_WHOLE_GAME if name in _BUILT_IN else 1, games=1)
             if len(self._loaded) >= _MOST_LOADED:
                 self._loaded.clear()
             self._loaded[key] = agent

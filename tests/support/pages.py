@@ -41,9 +41,10 @@ def delay(page, milliseconds):
     )
 
 
-def deal(page, game, players=None, partners=False, seats=()):
+def deal(page, game, players=None, partners=False, seats=(), finish="majority"):
     page.click("#new-game")
     page.select_option("[name=game]", game)
+    page.select_option("[name=finish]", finish)
     if players:
         page.select_option("[name=players]", str(players))
     if partners:

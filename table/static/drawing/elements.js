@@ -49,9 +49,12 @@ function imitate(present, wanted) {
   update(present, [...wanted.childNodes]);
 }
 
+// Beyond eight suits there are no more symbols, and a sign is a word.
+const suitSign = ({ sign }) => element("span", sign.length > 1 ? "long" : "", sign);
+
 export function card(face, tag = "span") {
   const made = face
-    ? element(tag, `card suit-${face.suit % 8}`, element("span", "", face.rank), element("span", "", face.sign))
+    ? element(tag, `card suit-${face.suit % 8}`, element("span", "", face.rank), suitSign(face))
     : element(tag, "card back");
   made.classList.toggle("trump", Boolean(face?.trump));
   made.setAttribute("aria-label", face ? `${face.rank} ${face.sign}${face.trump ? ", trump" : ""}` : "face down");

@@ -26,6 +26,7 @@ def test_a_whole_game_of_taran_with_a_hint_a_review_and_a_download(visit, tmp_pa
         play_trick(page)
         tricks += 1
         expect(page.locator("#taran .why")).to_contain_text("took it:")
+        expect(page.locator("#taran .lost")).to_have_css("opacity", "1")  # fading them would spoil their contrast
         expect(page.locator("#taran-out .card")).to_have_count(6 * tricks)
     expect(page.locator("#taran-status")).to_contain_text(re.compile("won|draw"))
     page.click("#review")

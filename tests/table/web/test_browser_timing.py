@@ -67,10 +67,7 @@ def test_deal_again_in_an_old_tab_is_refused_and_cancel_cancels(visit, server):
 
 def test_enter_toggles_a_focused_card_and_twice_is_one_move(visit):
     page = visit()
-    page.click("#new-game")
-    page.select_option("[name=finish]", "deck")
-    page.get_by_role("button", name="Cancel").click()
-    deal(page, "taran", seats=["", "bait"])
+    deal(page, "taran", seats=["", "bait"], finish="deck")
     pick_three(page)
     page.locator("#taran button.card").first.press("Enter")
     expect(page.locator("#taran .picked")).to_have_count(2)
@@ -85,7 +82,7 @@ def test_enter_toggles_a_focused_card_and_twice_is_one_move(visit):
         tricks += 1
         expect(page.locator("#taran-out .card")).to_have_count(6 * tricks)
         assert page.get_by_text("holds a reserve").count() == 0 or tricks < 5
-    expect(page.locator("#taran")).to_be_visible()
+    assert (tricks, page.locator("#taran").is_visible()) == (6, True)
 
 
 def test_the_notice_goes_when_the_server_is_back_and_a_finished_game_stays(visit, tmp_path):
