@@ -51,6 +51,5 @@ def test_marks_agree_with_far_more_deals():
             harmless.append(rater.move(game, states, action)["cost"] > 0)
         if np.nanmax(costs) > 0.08:
             costly.append(rater.move(game, states, np.nanargmax(costs))["cost"] > 0)
-    print(f"marked: {sum(harmless)} of {len(harmless)} harmless, {sum(costly)} of {len(costly)} costly")
     assert np.mean(harmless) < 0.05
     assert np.mean(costly) > 0.9
