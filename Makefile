@@ -4,7 +4,7 @@ PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
 DEMO ?= runs/demo-$(shell date +%Y%m%d-%H%M%S)
 DEMO := $(DEMO)
 
-.PHONY: install demo test test-gpu test-slow test-bounds test-lowest lint format bench
+.PHONY: install demo test test-gpu test-slow test-bounds test-lowest lint format docs bench
 
 install: .venv/installed build/typed/taran_rl
 
@@ -64,6 +64,15 @@ lint: install
 format: install
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+.venv/docs: .venv/installed
+	$(BIN)/python $(PIP_INSTALL) --editable ".[docs]"
+	touch $@
+
+# The reference lays out its signatures with ruff, which it looks for on the path.
+docs: install .venv/docs
+	PATH="$(CURDIR)/$(BIN):$$PATH" mkdocs build
+	@echo "Open in a browser: build/site/index.html"
 
 # The peers are large, and pin versions of their own, so they get their own environment.
 .venv-peers/installed: pyproject.toml constraints.txt benchmarks/peers.txt

@@ -12,8 +12,9 @@ from taran_rl._common.errors import InputError, shown
 from taran_rl.envs._core.game import Game
 from taran_rl.envs._core.randomness import FIRST_MOVE_DRAW, draw_uniform
 
-# (observations [N, D], masks [N, A]) -> probabilities [N, A]
 Policy = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""The type of an agent: (observations [N, D], masks [N, A]) -> probabilities [N, A]."""
+
 # Told of decisions: (rows, observations, masks, probabilities, actions).
 Note = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 

@@ -20,7 +20,10 @@ _EVERY_CARD = frozenset(_CARD_OF_KIND[2:])
 
 
 class Trick(NamedTuple):
-    """In a group, `theirs` is the strongest play of another side, and `won` is for the player's side."""
+    """A finished trick, as one player sees it.
+
+    In a group, `theirs` is the strongest play of another side, and `won` is for the player's side.
+    """
 
     mine: Cards
     theirs: Cards

@@ -38,7 +38,7 @@ class RatedPlay:
 
 @dataclass(frozen=True)
 class Advice:
-    """`plays` are best first. If `exact`, no deals were sampled, and the judge had no part."""
+    """What `advise` returns. `plays` are best first. If `exact`, no deals were sampled, and the judge had no part."""
 
     plays: tuple[RatedPlay, ...]
     trick: int  # from 1

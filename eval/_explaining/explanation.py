@@ -63,4 +63,5 @@ class Explanation(Gap):
         return sum(part.moves for part in self.parts) / max(self.choices, 1)
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields as plain values, ready for JSON."""
         return dataclasses.asdict(self)

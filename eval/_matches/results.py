@@ -84,7 +84,7 @@ def _count(
 
 @dataclass(frozen=True)
 class Score:
-    """A win counts 1, and a draw its share: ½ between two. `interval` is at 95%."""
+    """A mean result over some games. A win counts 1, and a draw its share: ½ between two. `interval` is at 95%."""
 
     score: float
     interval: Interval
@@ -112,6 +112,7 @@ class MatchResult(Score):
     partner: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields as plain values, ready for JSON."""
         return dataclasses.asdict(self)
 
 

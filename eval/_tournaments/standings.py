@@ -29,6 +29,8 @@ REVERSE = "reverse"
 
 @dataclass(frozen=True)
 class Standing:
+    """One agent's line in a tournament: its rating, its part in the Nash average, and how it plays."""
+
     name: str
     elo: float
     elo_interval: Interval
@@ -40,7 +42,9 @@ class Standing:
 
 @dataclass(frozen=True)
 class TournamentResult:
-    """The matrices are in the order of `agents`, row against column; `standings` are best first.
+    """What `tournament` returns.
+
+    The matrices are in the order of `agents`, row against column; `standings` are best first.
 
     With more than two sides, `scores` are the row's among copies of the column, and the ratings rest on
     `head_to_head`. Between two sides those are the same.
@@ -61,6 +65,7 @@ class TournamentResult:
     head_to_head: list[list[float]] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields as plain values, ready for JSON."""
         return dataclasses.asdict(self)
 
 

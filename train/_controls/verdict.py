@@ -20,7 +20,7 @@ _CHECKS = 9
 
 @dataclass(frozen=True)
 class ControlResult:
-    """Each check has `name`, `passed`, `found`, `threshold` and `figures`."""
+    """What `control` returns. Each check has `name`, `passed`, `found`, `threshold` and `figures`."""
 
     passed: bool
     seed: int

@@ -47,7 +47,10 @@ _SECONDS_BETWEEN_SAVES = 20
 
 @dataclass(frozen=True)
 class TrainResult:
-    """`out` is an agent spec. `scores` are the final agent's, if it was judged. `seconds` leaves out earlier runs."""
+    """What `train` returns.
+
+    `out` is an agent spec. `scores` are the final agent's, if it was judged. `seconds` leaves out earlier runs.
+    """
 
     out: str
     steps: int

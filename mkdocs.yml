@@ -1,0 +1,66 @@
+# `make docs` builds this. The site needs no server and no network: open build/site/index.html.
+site_name: Taran RL
+site_dir: build/site
+strict: true
+hooks: [tools/site_hook.py]
+watch: [README.md, CONTRIBUTING.md]
+not_in_nav: /source/
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false
+  icon:
+    logo: material/cards-playing
+  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default, primary: teal}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal}
+extra_css: [site.css]
+extra:
+  # The hook writes this file. Without "iframe-worker" in its name, the offline plugin adds one from another host.
+  polyfills: [assets/iframe-worker.js]
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 3}
+
+plugins:
+  - offline
+  - search:
+      separator: '[\s\-.,:=()"`/]+'
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [build/typed]
+          options:
+            allow_inspection: false
+            docstring_style: null
+            filters: ["!^_", "!^forward$"]
+            inherited_members: true
+            line_length: 80
+            members_order: source
+            separate_signature: true
+            show_attribute_values: false
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+
+nav:
+  - Start:
+      - Overview: index.md
+      - install.md
+      - tutorial.md
+  - Games: [taran.md, blind.md, group.md, war.md]
+  - Building agents:
+      [environments.md, observations.md, agents.md, training.md, simulating.md, experiments.md, integrations.md]
+  - Judging agents: [evaluation.md, explain.md, exploitability.md, benchmark.md]
+  - Playing: [table.md, advice.md, strategy.md]
+  - Reference: [api.md, glossary.md, speed.md, formats.md, contributing.md]
