@@ -1,6 +1,8 @@
 """Every example of the README and the docs runs to its result, and their links lead somewhere."""
 
 import contextlib
+import importlib
+import inspect
 import re
 import shlex
 import shutil
@@ -181,3 +183,17 @@ def test_no_example_is_left_out_unnoticed():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\| \[[^]]+\]\(docs/(\w+\.md)\) \|", (ROOT / "README.md").read_text())
+    assert {page.name for page in (ROOT / "docs").glob("*.md")} == set(listed)
+
+
+@pytest.mark.parametrize("layer", re.findall(r"(?m)^::: (\S+)", (ROOT / "docs/api.md").read_text()))
+def test_every_public_name_has_words_for_the_reference(layer):
+    module = importlib.import_module(layer)
+    public = {name: getattr(module, name) for name in module.__all__}
+    defined = {name: value for name, value in public.items() if inspect.isfunction(value) or inspect.isclass(value)}
+    # Dataclasses and named tuples make up a docstring from their signatures.
+    assert [name for name, value in defined.items() if not value.__doc__ or value.__doc__.startswith(f"{name}(")] == []

@@ -65,6 +65,13 @@ def on_files(files, config):
     return files
 
 
+def on_page_content(html, page, config, files):
+    """Docstrings name pages as plain text, for `help`. The reference makes links of those."""
+    if page.file.src_uri != "api.md":
+        return html
+    return re.sub(r"docs/(\w+)\.md", r'<a href="\1.html">\g<0></a>', html)
+
+
 def search_worker(files) -> str:
     """A page opened from disk may not start a worker from a file, but may from text.
 
