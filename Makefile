@@ -70,7 +70,7 @@ format: install
 	touch $@
 
 # The reference lays out its signatures with ruff, which it looks for on the path.
-docs: install .venv/docs
+docs: .venv/docs build/typed/taran_rl
 	PATH="$(CURDIR)/$(BIN):$$PATH" mkdocs build
 	@echo "Open in a browser: build/site/index.html"
 

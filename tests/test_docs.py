@@ -154,7 +154,7 @@ def test_shell_examples_run(page, taran, earlier_work):
             match small_command(line.replace(":8786", f":{port}")):
                 case ["taran", "play", *options]:
                     with serving(Path.cwd(), *options, "--port", 0) as url:
-                        agents = httpx.get(f"{url}_api/table", trust_env=False).json()["agents"]
+                        agents = dict(httpx.post(f"{url}_api/agents", json={}, trust_env=False).json()["agents"])
                         assert set(re.findall(r"--agent (\S+)", line)) <= set(agents)
                 case ["taran", *arguments]:
                     assert taran.text(*arguments).strip(), line
