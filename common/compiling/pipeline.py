@@ -44,7 +44,8 @@ class PartCompiler(Compiler):
 @contextlib.contextmanager
 def with_shortcuts() -> Iterator[None]:
     """For compiling one kernel, under Numba's lock. Other code's compiling is left as it is."""
-    resolve = BaseFunction.get_call_type
+    functions: Any = BaseFunction
+    resolve = functions.get_call_type
     known: dict[Any, Any] = {}
 
     def resolve_once(function: Any, context: Any, args: Any, keywords: Any) -> Any:
@@ -56,10 +57,10 @@ def with_shortcuts() -> Iterator[None]:
 
     was_collecting = gc.isenabled()
     gc.disable()  # compiling makes millions of objects that stay, which the collector would search again and again
-    BaseFunction.get_call_type = resolve_once
+    functions.get_call_type = resolve_once
     try:
         yield
     finally:
-        BaseFunction.get_call_type = resolve
+        functions.get_call_type = resolve
         if was_collecting:
             gc.enable()

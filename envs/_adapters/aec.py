@@ -146,9 +146,9 @@ class CardsAEC(AECEnv):
                 self._standings[number] = standing
         self.agent_selection, is_over, infos = standing
         self._observer = self.agent_selection if number >= 0 else None
-        self.infos = fresh = {}
+        self.infos = {}
         for name, info in infos:
-            fresh[name] = info.copy()
+            self.infos[name] = info.copy()
         if is_over:
             self.rewards = dict(zip(self._names, states["rewards"][0].tolist()))  # noqa: B905 (a record may have spare seats)
             self._cumulative_rewards = dict(self.rewards)
