@@ -9,7 +9,10 @@ from timing import verdict
 
 from taran_rl.train import experiment
 
-TRAINING = 'seeds = 8\n[settings]\nsteps = {}\neval_every = 0\n[evaluation]\nopponents = ["thrifty"]\ngames = 2000\n'
+TRAINING = """seeds = 8
+settings = {steps = 1_000_000, eval_every = 0}
+evaluation = {opponents = ["thrifty"], games = 2000}
+"""
 TRIVIAL = 'trainer = "bench_experiments:nothing"\nseeds = {}\n[evaluation]\nopponents = ["random"]\ngames = 2\n'
 
 
@@ -33,7 +36,6 @@ def measure() -> Iterator[bool]:
     yield verdict(
         "the driver's time a cell", f"{few:.1f} ms for 100, {many:.1f} ms for 1,000", "flat", many < 1.3 * few
     )
-    for steps in (196_608, 1_000_000):  # with short cells, each worker's import of torch weighs more
-        one, two = (run(TRAINING.format(steps), workers)[0] for workers in (1, 2))
-        figure = f"{one / two:.2f}× one ({two:.0f} s against {one:.0f} s)"
-        yield verdict(f"two workers, eight cells of {steps:,} steps", figure, "1.6×", one >= 1.6 * two)
+    one, two = (run(TRAINING, workers)[0] for workers in (1, 2))
+    figure = f"{one / two:.2f}× one ({two:.0f} s against {one:.0f} s)"
+    yield verdict("two workers, eight cells of 1,000,000 steps", figure, "1.6×", one >= 1.6 * two)

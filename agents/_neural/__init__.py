@@ -1,4 +1,4 @@
-"""Networks as agents. Importing this imports torch, which takes seconds, so do it only when needed."""
+"""Torch models: those that training builds, and users' own. Importing this takes seconds, so do it only when needed."""
 
 from taran_rl.agents._neural.modes import full_precision
 from taran_rl.agents._neural.networks import network_agent, policy_recipe, set_weights, weights_of

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 
-MASKED = -1e30  # below any logit, yet finite, so that 0 × log 0 is 0
+from taran_rl.agents._networks import MASKED
 
 
 class LeanCategorical(MaskableCategoricalDistribution):

@@ -9,13 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from taran_rl._common.compiling import inlined, kernel, lanes
 from taran_rl._common.errors import InputError
-from taran_rl.agents._neural.distribution import MASKED
-from taran_rl.agents._neural.features import PLAY_FEATURES
+from taran_rl.agents._networks import MASKED, PLAY_FEATURES, UNITS, head_backward, head_forward
 from taran_rl.envs._taran import ACTIONS
-
-_UNITS = 16  # at a time
 
 
 def score_plays(
@@ -24,7 +20,7 @@ def score_plays(
     """Logits [N, 20], from `describe`'s plays and places, `layer` [W, PLAY_FEATURES], and two of [N, W]."""
     _require_fit(plays, places, layer, thresholds, weights)
     is_plain = all(part.is_cpu and part.dtype == torch.float32 for part in (plays, layer, thresholds, weights))
-    compiled = is_plain and len(layer) % _UNITS == 0
+    compiled = is_plain and len(layer) % UNITS == 0
     return (_Compiled.apply if compiled else score_in_torch)(plays, places, layer, thresholds, weights)
 
 
@@ -60,7 +56,7 @@ class _Compiled(torch.autograd.Function):
     def forward(context: Any, *inputs: torch.Tensor) -> torch.Tensor:
         context.save_for_backward(*inputs)
         logits = np.full((len(inputs[-1]), ACTIONS), MASKED, np.float32)
-        _forward(*_arrays(*inputs), logits.ravel())
+        head_forward(*_arrays(*inputs), logits.ravel())
         return torch.from_numpy(logits)
 
     @staticmethod
@@ -71,67 +67,10 @@ class _Compiled(torch.autograd.Function):
             return None, None, *torch.autograd.grad(logits, learnt, slopes, create_graph=True)
         arrays = _arrays(*context.saved_tensors)
         layer, thresholds, weights = (np.zeros_like(array) for array in arrays[2:])
-        _backward(*arrays, slopes[0].contiguous().numpy().ravel(), layer, thresholds, weights)
+        head_backward(*arrays, slopes[0].contiguous().numpy().ravel(), layer, thresholds, weights)
         return None, None, *(torch.from_numpy(array) for array in (layer.T.copy(), thresholds, weights))
 
 
 def _arrays(*inputs: torch.Tensor) -> tuple[Any, Any, Any, Any, Any]:
     plays, places, layer, thresholds, weights = (tensor.detach().contiguous().numpy() for tensor in inputs)
     return plays, places, layer.T.copy(), thresholds, weights
-
-
-@inlined
-def _hidden(play: np.ndarray, layer: np.ndarray, thresholds: np.ndarray, unit: int) -> Any:
-    total = lanes.load(thresholds, unit, _UNITS)
-    for feature in range(PLAY_FEATURES):
-        total = lanes.multiply_add(lanes.load(layer[feature], unit, _UNITS), play[feature], total)
-    return lanes.where(total < 0, 0, total)
-
-
-@kernel
-def _forward(
-    plays: np.ndarray,
-    places: np.ndarray,
-    layer: np.ndarray,
-    thresholds: np.ndarray,
-    weights: np.ndarray,
-    logits: np.ndarray,
-) -> None:
-    for index, place in enumerate(places):
-        play = plays[index]
-        row = place // ACTIONS
-        scores = _hidden(play, layer, thresholds[row], 0) * lanes.load(weights[row], 0, _UNITS)
-        for unit in range(_UNITS, layer.shape[1], _UNITS):
-            hidden = _hidden(play, layer, thresholds[row], unit)
-            scores = lanes.multiply_add(hidden, lanes.load(weights[row], unit, _UNITS), scores)
-        logits[place] = lanes.total(scores)
-
-
-@kernel
-def _backward(
-    plays: np.ndarray,
-    places: np.ndarray,
-    layer: np.ndarray,
-    thresholds: np.ndarray,
-    weights: np.ndarray,
-    slopes: np.ndarray,
-    layer_slopes: np.ndarray,
-    threshold_slopes: np.ndarray,
-    weight_slopes: np.ndarray,
-) -> None:
-    for index, place in enumerate(places):
-        play = plays[index]
-        row = place // ACTIONS
-        slope = slopes[place]
-        for unit in range(0, layer.shape[1], _UNITS):
-            hidden = _hidden(play, layer, thresholds[row], unit)
-            inner = lanes.where(hidden > 0, lanes.load(weights[row], unit, _UNITS) * slope, 0)
-            _add(weight_slopes[row], unit, hidden, slope)
-            _add(threshold_slopes[row], unit, inner, 1)
-            for feature in range(PLAY_FEATURES):
-                _add(layer_slopes[feature], unit, inner, play[feature])
-
-
-@inlined
-def _add(sums: np.ndarray, unit: int, values: np.ndarray, factor: Any) -> None:
-    lanes.store(sums, unit, lanes.multiply_add(values, factor, lanes.load(sums, unit, _UNITS)))

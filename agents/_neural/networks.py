@@ -8,8 +8,8 @@ import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
-from taran_rl._common.errors import InputError
 from taran_rl.agents._checkpoints import Network
+from taran_rl.agents._networks import check_weights
 from taran_rl.agents._neural.distribution import LeanCategorical
 from taran_rl.agents._neural.play_scoring import PlayScoringPolicy
 from taran_rl.agents._neural.sb3_models import ActorLogits
@@ -48,17 +48,13 @@ def build_policy(network: Network, game: Game, weights: Mapping[str, np.ndarray]
             optimizer_class=_NoOptimizer,  # type: ignore[arg-type]
             **arguments,
         )
-    expected = {name: tuple(tensor.shape) for name, tensor in policy.state_dict().items()}
-    for name in sorted(expected.keys() | weights.keys()):
-        if name not in weights or weights[name].shape != expected.get(name):
-            raise InputError(f"the weights do not fit the network described, at {name!r}")
-        if not np.isfinite(weights[name]).all():
-            raise InputError(f"the weights hold NaN or infinity, at {name!r}")
+    check_weights(network, game, weights)
     set_weights(policy.float(), weights)  # whatever torch's default dtype is
     return policy.requires_grad_(False)
 
 
 def network_agent(network: Network, game: Game, weights: Mapping[str, np.ndarray]) -> TorchAgent:
+    """For training, whose runs must repeat to the last bit. A loaded checkpoint is a `NetworkAgent`."""
     return TorchAgent(ActorLogits(build_policy(network, game, weights)), has_modes=False)
 
 

@@ -13,15 +13,23 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
 from taran_rl._common.errors import InputError, check_int, shown
-from taran_rl.agents._neural.distribution import MASKED, LeanCategorical
-from taran_rl.agents._neural.features import EQUILIBRIUM_SHARE, IN_ENDING, PLAY_FEATURES, describe, position_size
+from taran_rl.agents._networks import (
+    EQUILIBRIUM_SHARE,
+    IN_ENDING,
+    MASKED,
+    NEVER,
+    PLAY_FEATURES,
+    describe,
+    position_size,
+    require_blind,
+)
+from taran_rl.agents._neural.distribution import LeanCategorical
 from taran_rl.agents._neural.head import score_plays
 from taran_rl.agents._neural.modes import full_precision
 from taran_rl.envs._core import make_game
 from taran_rl.envs._taran import ACTIONS, Taran, as_taran
 
 _MAX_WIDTH = 2**20
-_NEVER = 1e-12  # a share whose logarithm is finite
 _NO_GRAPH = (
     "a plays network cannot be traced, scripted or exported, since it works out its features outside torch; "
     'train with network = "mlp" for one that can'
@@ -91,7 +99,7 @@ def _with_exact_endings(
     logits: torch.Tensor, positions: torch.Tensor, plays: torch.Tensor, places: torch.Tensor
 ) -> torch.Tensor:
     """The logits of an equilibrium, in the rows whose ending is solved."""
-    shares = plays[:, EQUILIBRIUM_SHARE].clamp(min=_NEVER).log()
+    shares = plays[:, EQUILIBRIUM_SHARE].clamp(min=NEVER).log()
     exact = shares.new_full((logits.numel(),), MASKED).scatter(0, places, shares).view(logits.shape)
     return torch.where(positions[:, IN_ENDING, None].to(logits.device) > 0, exact.to(logits), logits)
 
@@ -131,8 +139,8 @@ class PlayScoringPolicy(MaskableActorCriticPolicy):
         if action_space != spaces.Discrete(ACTIONS):
             raise InputError(f"PlayScoringPolicy scores Taran's {ACTIONS} actions, not {shown(action_space)}")
         self._game = as_taran(make_game(game, rules), "PlayScoringPolicy")
-        if exact_endings and self._game.traits.plays_are_public:
-            raise InputError(f"exact_endings is for the blind games, not {self._game}")
+        if exact_endings:
+            require_blind(self._game)
         self._exact_endings = bool(exact_endings)
         self._layers = [check_int("a width in net_arch", width, 1, _MAX_WIDTH) for width in net_arch]
         self._play_width = check_int("play_width", play_width, 1, _MAX_WIDTH)

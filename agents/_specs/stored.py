@@ -3,6 +3,7 @@
 from taran_rl._common.errors import InputError
 from taran_rl._common.files import reading
 from taran_rl.agents._checkpoints import NETWORK_KINDS, Checkpoint, Network
+from taran_rl.agents._networks import NetworkAgent
 from taran_rl.agents._scripted import Uniform
 from taran_rl.agents._solver import LateResponse, LocalResponse, TabularAgent
 from taran_rl.envs._core import Game, Policy
@@ -14,10 +15,7 @@ def stored_policy(checkpoint: Checkpoint, game: Game) -> Policy:
     with reading(checkpoint.description):
         checkpoint.require_fit(game)
         if checkpoint.kind in NETWORK_KINDS:
-            network = Network(**checkpoint.network)
-            from taran_rl.agents._neural import network_agent  # imports torch
-
-            return network_agent(network, game, checkpoint.arrays)
+            return NetworkAgent(Network(**checkpoint.network), game, checkpoint.arrays)
         if checkpoint.kind == "uniform" or not game.traits.has_decisions:
             return Uniform()
         made_for = checkpoint.made_for

@@ -81,7 +81,7 @@ def test_a_mistake_gets_one_line(taran, arguments, message):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "absent"), [(["--help"], "numpy"), (["match", "thrifty", "bait", "--games", "10"], "torch")]
+    ("arguments", "absent"), [(["--help"], "numpy"), (["match", "champion", "bait", "--games", "10"], "torch")]
 )
 def test_quick_commands_import_nothing_heavy(arguments, absent):
     code = f"""

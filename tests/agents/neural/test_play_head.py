@@ -2,7 +2,7 @@ import pytest
 import torch
 from helpers import positions
 
-from taran_rl.agents._neural.features import PLAY_FEATURES, describe
+from taran_rl.agents._networks import PLAY_FEATURES, describe
 from taran_rl.agents._neural.head import score_in_torch, score_plays
 from taran_rl.envs._core.catalogue import make_game
 

@@ -9,7 +9,7 @@ and in a group no ending can be solved.
 
 import numpy as np
 
-from taran_rl._common.compiling import allocating, helper, inlined, kernel, lanes
+from taran_rl._common.compiling import helper, inlined, kernel, lanes
 from taran_rl.agents._scripted import (
     EndingSpace,
     ending_space,
@@ -54,7 +54,8 @@ def describe(observations: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.nda
     positions = np.zeros((len(observations), position_size(observations.shape[1])), np.float32)
     plays = np.empty((len(observations) * ACTIONS, PLAY_FEATURES), np.float32)
     places = np.empty(len(plays), np.int64)
-    used = _describe_rows(observations, rules, positions, plays, places)
+    odds, scratch, endings = np.zeros((rules.ranks + 1, 2)), np.zeros(ACTIONS, np.int32), np.zeros(ACTIONS)
+    used = _describe_rows(observations, rules, odds, scratch, endings, positions, plays, places)
     plays, places = plays[:used], places[:used]
     if rules.face_down:
         _describe_face_down(observations, rules, ending_space(), plays, places)
@@ -64,13 +65,18 @@ def describe(observations: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.nda
     return positions, plays, places
 
 
-@allocating
+@kernel
 def _describe_rows(
-    observations: np.ndarray, rules: Rules, positions: np.ndarray, plays: np.ndarray, places: np.ndarray
+    observations: np.ndarray,
+    rules: Rules,
+    odds: np.ndarray,
+    scratch: np.ndarray,
+    endings: np.ndarray,
+    positions: np.ndarray,
+    plays: np.ndarray,
+    places: np.ndarray,
 ) -> int:
-    """What every game has. Returns the number of plays."""
-    odds = np.zeros((rules.ranks + 1, 2))
-    scratch, endings = np.zeros(ACTIONS, np.int32), np.zeros(ACTIONS)
+    """What every game has. Returns the number of plays. `odds`, `scratch` and `endings` are room to work in."""
     used = 0
     for row in range(len(observations)):
         observation = observations[row]

@@ -1,0 +1,82 @@
+"""A checkpoint's network as an agent. It follows the torch networks of `_neural`, and a test holds it to them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from taran_rl.agents._checkpoints import Network
+from taran_rl.agents._networks.dense import Dense, padded
+from taran_rl.agents._networks.features import EQUILIBRIUM_SHARE, IN_ENDING, describe
+from taran_rl.agents._networks.head import head_forward
+from taran_rl.agents._networks.probabilities import MASKED, NEVER, probabilities_from
+from taran_rl.agents._networks.weights import (
+    ACTION_LAYER,
+    ACTOR_STACK,
+    PLAY_LAYER,
+    PLAY_WEIGHTS,
+    POSITION_STACK,
+    THRESHOLDS,
+    check_weights,
+    layers_of,
+    require_blind,
+)
+from taran_rl.envs._core import Capabilities, Game, OwnPolicy
+from taran_rl.envs._taran import ACTIONS, as_taran
+
+Weights = Mapping[str, np.ndarray]
+
+
+class NetworkAgent(OwnPolicy):
+    """Like the scripted agents, it leaves the checking of observations to the `Agent` that holds it."""
+
+    def __init__(self, network: Network, game: Game, weights: Weights) -> None:
+        self._logits = (_Mlp if network.kind == "mlp" else _PlayScorer)(network, game, weights)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return Capabilities(ending_ignores_history=isinstance(self._logits, _PlayScorer))
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return probabilities_from(self._logits, np.ascontiguousarray(observations, np.float32), masks)
+
+
+class _Mlp:
+    def __init__(self, network: Network, game: Game, weights: Weights) -> None:
+        check_weights(network, game, weights)
+        hidden = [_dense(weights, name, relu=True) for name in layers_of(ACTOR_STACK, network)]
+        self._layers = [*hidden, _dense(weights, ACTION_LAYER)]
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        return _through(self._layers, observations)
+
+
+class _PlayScorer:
+    def __init__(self, network: Network, game: Game, weights: Weights) -> None:
+        self._rules = as_taran(game, "PlayScoringPolicy").rules
+        if network.exact_endings:
+            require_blind(game)
+        check_weights(network, game, weights)
+        self._exact_endings = network.exact_endings
+        self._position = [_dense(weights, name, relu=True) for name in layers_of(POSITION_STACK, network)]
+        self._thresholds, self._weights = _dense(weights, THRESHOLDS), _dense(weights, PLAY_WEIGHTS)
+        self._play = padded(weights[PLAY_LAYER]).T.copy()
+
+    def __call__(self, observations: np.ndarray) -> np.ndarray:
+        positions, plays, places = describe(observations, self._rules)
+        position = _through(self._position, positions)
+        logits = np.full(len(positions) * ACTIONS, MASKED, np.float32)
+        head_forward(plays, places, self._play, self._thresholds(position), self._weights(position), logits)
+        if self._exact_endings:
+            solved = np.flatnonzero(positions[places // ACTIONS, IN_ENDING] > 0)
+            logits[places[solved]] = np.log(np.maximum(plays[solved, EQUILIBRIUM_SHARE], NEVER))
+        return logits.reshape(-1, ACTIONS)
+
+
+def _dense(weights: Weights, name: str, relu: bool = False) -> Dense:
+    return Dense(weights[f"{name}.weight"], weights[f"{name}.bias"], relu)
+
+
+def _through(layers: list[Dense], values: np.ndarray) -> np.ndarray:
+    for layer in layers:
+        values = layer(values)
+    return values
