@@ -4,9 +4,13 @@ PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
 DEMO ?= runs/demo-$(shell date +%Y%m%d-%H%M%S)
 DEMO := $(DEMO)
 
-.PHONY: install demo test test-gpu test-slow test-bounds test-lowest lint format docs bench
+.PHONY: install set-up demo test test-gpu test-slow test-bounds test-lowest test-light lint format docs bench
 
-install: .venv/installed build/typed/taran_rl
+install: set-up
+	$(BIN)/taran compile
+
+# The other targets need only this. They compile what they use, as they go.
+set-up: .venv/installed build/typed/taran_rl
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -16,17 +20,17 @@ install: .venv/installed build/typed/taran_rl
 build/typed/taran_rl: .venv/installed
 	$(BIN)/python tools/link_package.py
 
-demo: install
+demo: set-up
 	$(BIN)/taran train --out $(DEMO)/ppo
 	$(BIN)/taran tournament $(DEMO)/ppo random highest thrifty bait --name ppo --out $(DEMO)/tournament
 	$(BIN)/taran control --out $(DEMO)/control
 	$(BIN)/taran explain $(DEMO)/ppo --out $(DEMO)/explain
 	@echo "Open in a browser: $(DEMO)/tournament/report.html and $(DEMO)/explain/explanation.html"
 
-test: install
+test: set-up
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not slow and not gpu"
 
-test-gpu: install
+test-gpu: set-up
 	$(BIN)/pytest -m gpu
 
 # The slow tests run the real libraries that the extras name.
@@ -34,10 +38,10 @@ test-gpu: install
 	$(BIN)/python $(PIP_INSTALL) --editable ".[dask,openspiel,tianshou,torchrl]"
 	touch $@
 
-test-slow: install .venv/extras
+test-slow: set-up .venv/extras
 	$(BIN)/pytest -m slow
 
-test-bounds: install
+test-bounds: set-up
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/wrong_input
 
 .venv-lowest/installed: pyproject.toml constraints.txt tools/lowest_versions.py
@@ -55,13 +59,24 @@ test-lowest: .venv-lowest/installed
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/pytest -m "not slow" $(LOWEST_TESTS)
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/pytest tests/test_dependencies.py
 
-lint: install
+# The light install of docs/install.md, with nothing else: so the check is a script, and not for pytest.
+.venv-light/installed: constraints.txt requirements-light.txt
+	$(PYTHON) -m venv --clear .venv-light
+	.venv-light/bin/python $(PIP_INSTALL) --requirement requirements-light.txt
+	touch $@
+
+test-light: .venv-light/installed
+	rm -rf build/lib  # setuptools would pack what an earlier build left there
+	.venv-light/bin/python $(PIP_INSTALL) --no-deps --force-reinstall .
+	.venv-light/bin/python -I tests/light_install.py
+
+lint: set-up
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PYTHONPATH=tools $(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
-format: install
+format: set-up
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 

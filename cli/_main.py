@@ -13,6 +13,7 @@ from typing import Any, NoReturn, TextIO
 
 from taran_rl._common.advice import advising_in_flags
 from taran_rl._common.errors import InputError
+from taran_rl._common.notice import noticing_compiling
 from taran_rl._common.text import printable
 from taran_rl.cli._arguments import add_common
 from taran_rl.cli._commands import COMMANDS
@@ -54,13 +55,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     tolerate_any_text()
     try:
         options = _parser().parse_args(arguments)
-        with stdout_to_ourselves() as stream, warnings.catch_warnings(), advising_in_flags():
+        with (
+            stdout_to_ourselves() as stream,
+            warnings.catch_warnings(),
+            advising_in_flags(),
+            noticing_compiling(not options.quiet),
+        ):
             options.emit = functools.partial(_show, stream, options.json)
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
             outcome = options.run(options)
             return options.emit(outcome) if outcome else 0
     except InputError as error:
         return _complain(f"error: {error}", 2)
+    except ModuleNotFoundError as error:
+        return _name_missing_package(error)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -70,6 +78,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _complain("error: out of memory; ask for fewer games, envs or layers", 1)
     except KeyboardInterrupt as stop:
         return _complain(str(stop) or "interrupted", getattr(stop, "exit_code", 130))
+
+
+def _name_missing_package(error: ModuleNotFoundError) -> int:
+    from taran_rl._common.versions import missing_package
+
+    if not (package := missing_package(error)):
+        raise error
+    remedy = f"run `pip install {package}`, or get all that Taran RL can use by installing it without --no-deps"
+    return _complain(f"error: this needs the package {package}, which is not installed; {remedy}", 1)
 
 
 def _show(stream: TextIO, as_json: bool, outcome: Outcome) -> int:

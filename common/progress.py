@@ -1,6 +1,7 @@
 """Progress, on standard error."""
 
 import contextlib
+import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,10 +15,10 @@ _SECONDS_BETWEEN_LINES = 10
 
 @contextlib.contextmanager
 def progress_bar(label: str, total: float, shown: bool, done: float = 0) -> Iterator[Report]:
-    """A bar on a terminal, and a line now and then in a log."""
+    """A bar on a terminal, and a line now and then in a log, or in a light install."""
     if not shown:
         yield lambda done, note: None
-    elif sys.stderr.isatty():
+    elif sys.stderr.isatty() and importlib.util.find_spec("rich"):
         from rich.console import Console
         from rich.progress import Progress, TextColumn
 

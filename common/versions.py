@@ -1,10 +1,26 @@
-"""The versions that a result depends on."""
+"""The packages that are installed, and those that a light install leaves out."""
 
+import contextlib
 import platform
-from importlib.metadata import version
+import re
+from importlib.metadata import PackageNotFoundError, requires, version
 
 _PACKAGES = "taran-rl numpy numba scipy gymnasium pettingzoo torch stable-baselines3 sb3-contrib"
+_BROUGHT_BY = {"PIL": "pillow", "sb3_contrib": "sb3-contrib", "stable_baselines3": "sb3-contrib"}
 
 
 def package_versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES.split()}
+    """The versions that a result depends on. What is not installed had no part in it."""
+    versions = {"python": platform.python_version()}
+    for name in _PACKAGES.split():
+        with contextlib.suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    return versions
+
+
+def missing_package(error: ModuleNotFoundError) -> str | None:
+    """The dependency of ours whose absence raised `error`, if that is the cause."""
+    module = str(error.name)
+    package = _BROUGHT_BY.get(module, module)
+    needed = (re.split(r"[^\w-]", line)[0] for line in requires("taran-rl") or () if "extra ==" not in line)
+    return package if package in needed else None

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from taran_rl._common.errors import InputError, check_int
+from taran_rl._common.notice import hold_ticket, shared_ticket
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -105,8 +106,9 @@ def open_pool(workers: int, isolated: bool = False, resident: bytes = b"", advic
 
     # Loky restarts a worker whose memory has grown, as it does on importing torch. No work is lost.
     warnings.filterwarnings("ignore", "A worker was restarted")
+    ticket = shared_ticket(loky.backend.get_context().Semaphore)
     executor = loky.ProcessPoolExecutor(
-        workers, env=ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(), resident)
+        workers, env=ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(), resident, ticket)
     )
     try:
         with explaining_losses(advice):
@@ -135,8 +137,9 @@ def _do_resident_work(task: Any) -> Any:
     return _RESIDENT["work"](task)
 
 
-def _start_worker(parent: int, resident: bytes) -> None:
+def _start_worker(parent: int, resident: bytes, ticket: Any) -> None:
     _RESIDENT["pickled"] = resident
+    hold_ticket(ticket)
 
     def exit_with_parent() -> Any:
         _wait_for_end_of(parent)

@@ -7,6 +7,7 @@ import pytest
 from helpers import TINY_RUN
 from hypothesis import settings
 
+from taran_rl._common.notice import COMPILING
 from taran_rl.cli import main
 
 settings.register_profile("quick", max_examples=15, derandomize=True, deadline=None, database=None)
@@ -21,7 +22,9 @@ class Command:
 
     def run(self, *arguments):
         self._capsys.readouterr()
-        return main([str(argument) for argument in arguments]), *self._capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        out, err = self._capsys.readouterr()
+        return code, out, err.replace(COMPILING + "\n", "")  # no test may depend on what is in the cache
 
     def text(self, *arguments):
         code, out, err = self.run(*arguments)

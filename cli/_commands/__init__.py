@@ -4,6 +4,7 @@ from taran_rl.cli._commands import (
     advise,
     benchmark,
     compare,
+    compile,
     control,
     experiment,
     explain,
@@ -31,6 +32,7 @@ _MODULES = (
     experiment,
     advise,
     play,
+    compile,
 )
 COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 

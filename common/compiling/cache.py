@@ -20,6 +20,7 @@ from numba.core.serialize import dumps
 
 from taran_rl._common.compiling.fingerprints import describe_type, digest, kernel_digest
 from taran_rl._common.files import write_file
+from taran_rl._common.notice import about_to_compile
 
 MOST_SIGNATURES = 32  # of one kernel. Without a limit, those of a record's earlier layouts would pile up
 # These also match a file that is still being written.
@@ -47,6 +48,11 @@ class KernelCache(NullCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
+        if (found := self._stored(sig, target_context)) is None:
+            about_to_compile()
+        return found
+
+    def _stored(self, sig: Any, target_context: Any) -> Any:
         if self._numbas is None:
             return None
         try:
@@ -73,6 +79,13 @@ class KernelCache(NullCache):
         variant = digest([describe_type(signature), codegen.magic_tuple()])  # the latter names the processor
         parts = self._source.stem, self._kernel.py_func.__name__, mode, kernel_digest(self._kernel), variant, "nbc"
         return Path(str(self.cache_path), ".".join(parts))
+
+
+def cache_folder() -> str | None:
+    """The folder below which kernels are kept, judging by where one in this file would be. None if none is writable."""
+    if (own := KernelCache(numba.njit(_checksum)).cache_path) is None:
+        return None
+    return str(Path(own).resolve().parents[2] if Path(own).name == "__pycache__" else Path(own).parent)
 
 
 def _checksum(content: bytes) -> bytes:

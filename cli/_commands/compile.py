@@ -1,0 +1,50 @@
+"""compile the kernels ahead of time, so that no other command waits for them"""
+
+import argparse
+import time
+from pathlib import Path
+
+from taran_rl._common.errors import InputError
+from taran_rl._common.notice import noticing_compiling
+from taran_rl._common.progress import progress_bar
+from taran_rl.cli._arguments import parse_rules, refuse
+from taran_rl.cli._output import Outcome
+
+SEED_HELP = "does not apply"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Without --game or --rule, it compiles for every game."
+
+
+def run(options: argparse.Namespace) -> Outcome:
+    import tempfile
+
+    from taran_rl._common.compiling import cache_folder
+    from taran_rl._common.versions import missing_package
+    from taran_rl.cli._rehearsal import parts_for
+    from taran_rl.envs._core import GAMES, make_game
+
+    refuse(options, "the same kernels serve every seed", "seed")
+    names = [options.game] if options.game is not None else ["taran"] if options.rule else list(GAMES)
+    games = [make_game(name, parse_rules(options)) for name in names]
+    if (cache := cache_folder()) is None:
+        raise InputError("no folder for the compile cache is writable; set NUMBA_CACHE_DIR to one that is")
+
+    started = time.monotonic()
+    steps = [(game, name, part) for game in games for name, part in parts_for(game).items()]
+    left_out: dict[str, str] = {}
+    with noticing_compiling(False), progress_bar("compile", len(steps), not options.quiet) as report:
+        for done, (game, name, part) in enumerate(steps):
+            report(done, f"{game.name}: {name}")
+            try:
+                with tempfile.TemporaryDirectory() as folder:
+                    part(game, Path(folder))
+            except ModuleNotFoundError as error:
+                if not (package := missing_package(error)):
+                    raise
+                left_out[name] = package
+    seconds = time.monotonic() - started
+    lines = [f"The kernels for {', '.join(names)} are ready, after {seconds:.0f} s.", f"The cache is below {cache}"]
+    lines += [f"Not finished: {name}, which needs the package {package}." for name, package in left_out.items()]
+    return Outcome({"games": names, "seconds": seconds, "cache": cache, "missing": left_out}, lines)
