@@ -28,6 +28,8 @@ def run(options: argparse.Namespace) -> Outcome:
     refuse(options, "the same kernels serve every seed", "seed")
     names = [options.game] if options.game is not None else ["taran"] if options.rule else list(GAMES)
     games = [make_game(name, parse_rules(options)) for name in names]
+    if "group" in names and not options.rule:
+        games.append(make_game("group", {"players": 4, "partners": True}))  # the one rule with kernels of its own
     if (cache := cache_folder()) is None:
         raise InputError("no folder for the compile cache is writable; set NUMBA_CACHE_DIR to one that is")
 
