@@ -16,7 +16,7 @@ from timing import verdict
 ROOT = Path(__file__).parents[1]
 RELEASE = "752a822"
 TARGET = 0.6
-WARM_ROUNDS = 5
+COLD_ROUNDS, WARM_ROUNDS = 3, 5
 AEC_STEP = """
 import pettingzoo, taran_rl.envs
 env = pettingzoo.make("aec", "taran_rl/taran-v0")
@@ -67,7 +67,10 @@ def unpack_release(folder: Path) -> Path:
     return folder
 
 
-def judged(name: str, ours: float, theirs: float) -> bool:
+def in_turns(name: str, both: tuple[Version, Version], arguments: tuple[str, ...], cold: bool) -> bool:
+    rounds = COLD_ROUNDS if cold else WARM_ROUNDS
+    turns = [[version.seconds(arguments, cold) for version in both] for _ in range(rounds)]
+    ours, theirs = map(statistics.median, zip(*turns, strict=True))
     figure = f"{ours:.2f} s, {ours / theirs:.2f} of the release's {theirs:.2f} s"
     return verdict(name, figure, f"{TARGET}", ours <= TARGET * theirs)
 
@@ -77,6 +80,5 @@ def measure() -> Iterator[bool]:
         folder = Path(temporary)
         both = Version(ROOT, folder / "ours"), Version(unpack_release(folder / "source"), folder / "release")
         for name, arguments in COLD.items():
-            yield judged(name, *(version.seconds(arguments, cold=True) for version in both))
-        turns = [[version.seconds(CHAMPION) for version in both] for _ in range(WARM_ROUNDS)]
-        yield judged("a champion match, warm", *map(statistics.median, zip(*turns, strict=True)))
+            yield in_turns(name, both, arguments, cold=True)
+        yield in_turns("a champion match, warm", both, CHAMPION, cold=False)

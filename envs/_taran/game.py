@@ -10,7 +10,14 @@ from taran_rl.envs._core import Deal, Game, Option, Scene, Setup, Traits, check_
 from taran_rl.envs._taran.cards import ACTIONS, make_card
 from taran_rl.envs._taran.layout import BRIEF_SIZE, slice_sizes
 from taran_rl.envs._taran.narration import named_cards, narrate_taran, taran_scene
-from taran_rl.envs._taran.observation import group_info_rows, info_rows, observe_rows, stock_rows, take_turn
+from taran_rl.envs._taran.observation import (
+    group_info_rows,
+    info_rows,
+    observe_brief_rows,
+    observe_rows,
+    stock_rows,
+    take_turn,
+)
 from taran_rl.envs._taran.options import GROUP_OPTIONS, OPTIONS, rules_for
 from taran_rl.envs._taran.rules import begin, deal_rows, first_unlawful, step_rows
 from taran_rl.envs._taran.state import GROUP_STATE, LOT, STATE, stock_after
@@ -71,7 +78,8 @@ class Taran(Game):
     def _observe_into(
         self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, observations: np.ndarray, masks: np.ndarray
     ) -> None:
-        observe_rows(states, rows, seats, self.plain_rules, observations, masks)
+        write = observe_brief_rows if observations.shape[1] == BRIEF_SIZE else observe_rows
+        write(states, rows, seats, self.plain_rules, observations, masks)
 
     def _infos_into(self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, infos: np.ndarray) -> None:
         info_rows(states, rows, seats, infos)

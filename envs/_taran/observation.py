@@ -29,7 +29,6 @@ from taran_rl.envs._taran.cards import (
 )
 from taran_rl.envs._taran.layout import (
     ATTACK_AT,
-    BRIEF_SIZE,
     HAND_AT,
     PAIRS_AT,
     TRICKS_AT,
@@ -81,6 +80,25 @@ def observe_rows(
 
 
 @kernel
+def observe_brief_rows(
+    games: np.ndarray,
+    rows: np.ndarray,
+    seats: np.ndarray,
+    plain_rules: Any,
+    observations: np.ndarray,
+    masks: np.ndarray,
+) -> None:
+    """Only the first BRIEF_SIZE columns. A match of baselines needs no more, and so compiles no more."""
+    for index, row in enumerate(rows):
+        game, out = games[np.uint64(row)], observations[index]
+        rules = with_known_seats(game, Rules(*plain_rules))
+        seat = as_int(np.uint8(seats[index] if len(seats) else game.player))
+        _, attack, leader = _observe_brief(game, seat, rules, out, masks[index])
+        if rules.face_down:
+            lanes.store(out, ATTACK_AT, _values(attack * (seat == leader), _PLAY_SLOTS, rules))
+
+
+@kernel
 def take_turn(games: np.ndarray, action: int, plain_rules: Any, observation: np.ndarray, mask: np.ndarray) -> int:
     """`Game.take_turn`. An unlawful action takes the usual way."""
     rules = Rules(*plain_rules)
@@ -97,27 +115,31 @@ def take_turn(games: np.ndarray, action: int, plain_rules: Any, observation: np.
 
 
 @inlined
-def observe(game: State, seat: int, rules: Rules, out: np.ndarray, mask: np.ndarray) -> None:
-    """An `out` of length BRIEF_SIZE gets only the slices that fit: the hand and the attack."""
-    rules = with_known_seats(game, rules)
-    seats = rules.seats
-    seat = as_int(np.uint8(seat))
+def _observe_brief(game: State, seat: int, rules: Rules, out: np.ndarray, mask: np.ndarray) -> tuple[Kinds, Kinds, int]:
+    """The mask, the hand and the attack, as if face up. Returns the last two, and the seat that laid the attack."""
     kinds = kinds_of(game.hands[seat], rules)
-    to_move = (game.player == seat) & (game.end == 0)
-    offer = offer_of(kinds) if to_move else NO_OFFER
+    offer = offer_of(kinds) if (game.player == seat) & (game.end == 0) else NO_OFFER
     lanes.store(mask, 0, lanes.load(OFFERS[offer], 0, ACTIONS))
     _write_hand(kinds, rules, out)
 
     laid = plays_on_table(game, rules)
     defending = laid > 0
     trick = defending * current_trick(game, rules)  # after the last trick there is no current one to read
-    leader = ~game.player & 1 if seats == 2 else strongest_seat(game, trick, laid, rules)
+    leader = ~game.player & 1 if rules.seats == 2 else strongest_seat(game, trick, laid, rules)
     attack = defending * kinds_of(game.plays[leader, trick], rules)
     lanes.store(out, ATTACK_AT, _values(attack, _PLAY_SLOTS, rules))
-    if len(out) == BRIEF_SIZE:
-        if rules.face_down:
-            lanes.store(out, ATTACK_AT, _values(attack * (seat == leader), _PLAY_SLOTS, rules))
-        return
+    return kinds, attack, leader
+
+
+@inlined
+def observe(game: State, seat: int, rules: Rules, out: np.ndarray, mask: np.ndarray) -> None:
+    rules = with_known_seats(game, rules)
+    seats = rules.seats
+    seat = as_int(np.uint8(seat))
+    to_move = (game.player == seat) & (game.end == 0)
+    defending = plays_on_table(game, rules) > 0
+    trick = defending * current_trick(game, rules)
+    kinds, attack, leader = _observe_brief(game, seat, rules, out, mask)
 
     out[TURN_AT] = to_move & (not defending)
     out[TURN_AT + 1] = to_move & defending
