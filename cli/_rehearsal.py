@@ -19,7 +19,7 @@ from taran_rl.eval._matches import tell
 # Takes a game, and an empty folder to write in.
 Part = Callable[[Game, Path], None]
 
-_TINY_RUN = {"n_envs": 4, "n_steps": 8, "batch_size": 32, "n_epochs": 1, "steps": 32, "eval_games": 1}
+_TINY_RUN: dict[str, Any] = {"n_envs": 4, "n_steps": 8, "batch_size": 32, "steps": 32, "eval_games": 1}
 _TINY_DECK = {"ranks": 3, "suits": 6}  # no kernel depends on the deck, and this one is solved at once
 
 
@@ -100,7 +100,7 @@ def _analysis(game: Game, folder: Path) -> None:
 
 
 def _solver(game: Game, folder: Path) -> None:
-    tiny = _setting(game) | _TINY_DECK
+    tiny: dict[str, Any] = _setting(game) | _TINY_DECK
     for agent in ("random", "thrifty", _users_agent):
         exploit(agent, method="exact", **tiny)
         exploit(agent, method="bound", games=2, **tiny)
