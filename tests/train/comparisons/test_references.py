@@ -19,7 +19,7 @@ from taran_rl.train._experiments.tracks import TRACKS
 TOOL = runpy.run_path(str(ROOT / "tools" / "publish_references.py"))
 
 
-@pytest.mark.parametrize("track", TRACKS)
+@pytest.mark.parametrize("track", [track for track in TRACKS if track != "equilibrium"])  # it has marks alone
 def test_the_page_shows_the_shipped_data(track):
     assert TOOL["publishable"](REFERENCES / track)[0] == track  # the cells of its file, five seeds each
     assert TOOL["split_page"](track, TOOL["PAGE"].read_text(encoding="utf-8"))[1] == TOOL["section"](track)
