@@ -77,6 +77,7 @@ def test_it_trains_and_plays_when_installed(source, tmp_path):
 
     run(home / "bin/taran", "tournament", "champion", "run", "--games", 20, "--out", "report", cwd=tmp_path)
     with serving(tmp_path, command=[home / "bin/taran"]) as url, httpx.Client(base_url=url, trust_env=False) as client:
-        for path in (ROOT / "table" / "static").iterdir():
-            assert client.get(path.name).content == path.read_bytes()
+        static = ROOT / "table" / "static"
+        for path in static.rglob("*.*"):
+            assert client.get(path.relative_to(static).as_posix()).content == path.read_bytes()
         assert client.post("_api/taran/new", json={}).json()["names"] == ["You", "champion"]
