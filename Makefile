@@ -53,7 +53,7 @@ test-bounds: set-up
 # With tests/test_dependencies.py, these use every dependency.
 LOWEST_TESTS := tests/envs/adapters/test_conformance.py tests/envs/adapters/test_gymnasium_contract.py \
 	tests/common/compiling tests/eval/tournaments tests/release/test_stored_files.py \
-	tests/table/web/test_server.py tests/train/runs/test_training.py
+	tests/table/test_server.py tests/train/runs/test_training.py
 
 test-lowest: .venv-lowest/installed
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/pytest -m "not slow" $(LOWEST_TESTS)

@@ -3,14 +3,14 @@
 import shutil
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from serving import serving
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import expect, sync_playwright  # the server's tests also run where it is not installed
-
-    expect.set_options(timeout=30_000)
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     assert path, "these tests need Chromium on the PATH"
     with sync_playwright() as playwright:

@@ -61,7 +61,7 @@ def test_keyboard_only(visit):
 
 
 def test_a_phone(visit):
-    page = visit(**PHONE)
+    page = visit(**PHONE, reduced_motion="reduce")  # or the cards are measured while they settle
     play_trick(page, "tap")
     boxes = [card.bounding_box() for card in page.locator("#taran button.card").all()]
     assert (len({round(box["y"]) for box in boxes}), min(box["width"] for box in boxes) >= 44) == (1, True)
