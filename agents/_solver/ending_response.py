@@ -3,7 +3,7 @@
 import numpy as np
 
 from taran_rl._common.compiling import kernel
-from taran_rl.agents._scripted import best_offered, ending_values, two_tricks
+from taran_rl.agents._scripted import best_offered, two_tricks
 from taran_rl.envs import _taran as taran
 from taran_rl.envs._core import Policy, ask
 from taran_rl.envs._taran import ACTIONS, Rules
@@ -22,13 +22,6 @@ def respond_in_endings(target: Policy, observations: np.ndarray, rules: Rules) -
     actions, worth = np.zeros(count, np.int64), np.zeros((count, ACTIONS))
     _weigh_endings(observations, replies.reshape(masks.shape), rules, worth, actions)
     return actions, worth[np.arange(count), actions]
-
-
-def weigh_defences(observations: np.ndarray, rules: Rules) -> np.ndarray:
-    """The reward of each action, for positions with two tricks to go and an attack in sight. Nothing is left to ask."""
-    worth = np.zeros((len(observations), ACTIONS), np.float32)
-    _weigh_defences(observations, rules, np.zeros(ACTIONS, np.int32), worth)
-    return worth
 
 
 @kernel
@@ -94,12 +87,3 @@ def _weigh_endings(
                     reward = two_tricks(play, reserve, answer, kept, lead, rules)
                 worth[row, action] += replies[row, action % replies.shape[1], reply] * reward
         actions[row] = best_offered(hand, worth[row])
-
-
-@kernel
-def _weigh_defences(observations: np.ndarray, rules: Rules, scratch: np.ndarray, worth: np.ndarray) -> None:
-    for row in range(len(observations)):
-        observation = observations[row]
-        hand, other = taran.read_hand(observation, rules), taran.read_opponent_hand(observation, rules)
-        lead = taran.read_tricks(observation, 0, rules) - taran.read_tricks(observation, 1, rules)
-        ending_values(hand, other, taran.read_attack(observation, rules), lead, rules, scratch, worth[row])

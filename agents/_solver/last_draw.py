@@ -43,14 +43,6 @@ def worth_before_last_draw(target: Policy, beliefs: Beliefs, observation: np.nda
     return worth
 
 
-def perfect_values(games: np.ndarray, seats: np.ndarray, rules: Rules) -> np.ndarray:
-    """The reward of each of `seats` under perfect play, in games that have just begun their last two tricks."""
-    values = np.zeros(len(games))
-    blind = ending_space() if rules.face_down else None
-    _value_games(games, seats, rules, np.zeros(ACTIONS, np.int32), blind, values)
-    return values
-
-
 def _possible_deals(
     target: Policy, beliefs: Beliefs, observation: np.ndarray, actions: np.ndarray, rules: Rules
 ) -> _Deals | None:
@@ -198,14 +190,3 @@ def _perfect_value(
     if blind is None:
         return sign * ending_value(attacker, defender, sign * lead, rules, scratch)
     return sign * solve_blind_ending(attacker, defender, sign * lead, rules, blind)
-
-
-@kernel
-def _value_games(
-    games: np.ndarray, seats: np.ndarray, rules: Rules, scratch: np.ndarray, blind: EndingSpace | None, out: np.ndarray
-) -> None:
-    for row, seat in enumerate(seats):
-        game = games[row]
-        own, other = taran.kinds_of(game.hands[seat], rules), taran.kinds_of(game.hands[1 - seat], rules)
-        lead = as_int(game.tricks[seat]) - as_int(game.tricks[1 - seat])
-        out[row] = _perfect_value(own, other, lead, game.player != seat, rules, scratch, blind)

@@ -7,11 +7,12 @@ can be worked out, and are never negative, so they have far less noise than the 
 import numpy as np
 
 from taran_rl._common.compiling import kernel
+from taran_rl.agents._scripted import ending_action_rewards, ending_rewards
 from taran_rl.agents._solver.beliefs import Beliefs
-from taran_rl.agents._solver.ending_response import respond_in_endings, weigh_defences
-from taran_rl.agents._solver.last_draw import perfect_values, worth_before_last_draw
+from taran_rl.agents._solver.ending_response import respond_in_endings
+from taran_rl.agents._solver.last_draw import worth_before_last_draw
 from taran_rl.envs import _taran as taran
-from taran_rl.envs._core import NEXT_KEY_DRAW, OwnPolicy, Policy, ask, choose, draw, one_hot, uniforms
+from taran_rl.envs._core import NEXT_KEY_DRAW, OwnPolicy, Policy, ask, choose, copies_of, draw, one_hot, uniforms
 from taran_rl.envs._taran import HAND, Taran
 
 _ENDINGS_A_GAME = 16  # in which the target's mistakes are sampled
@@ -43,7 +44,7 @@ class LateResponse(OwnPolicy):
         states = game.start(keys)
         if not self._ending:  # twelve cards are nothing but an ending
             seats = np.tile(np.arange(2, dtype=np.int8), len(keys))
-            return self._ending_gains(states.repeat(2), seats).reshape(-1, 2).mean(axis=1)
+            return self._ending_gains(copies_of(states, 2), seats).reshape(-1, 2).mean(axis=1)
         gains = np.zeros(len(keys))
         for moves in (self._ending - 2, self._ending - 1):  # as the attacker, and then as the defender
             self._play_until(states, moves)
@@ -68,7 +69,9 @@ class LateResponse(OwnPolicy):
         """What `seats` earn beyond the value of perfect play, in games that have reached their last two tricks."""
         game = self._game
         is_live = states["end"] == 0
-        perfect = perfect_values(states, seats, game.rules)
+        live = np.flatnonzero(is_live)
+        perfect = np.zeros(len(states))
+        perfect[live] = ending_rewards(game, states, live) * (1 - 2 * seats[live])
         attacked = is_live & (states["player"] != seats)
         self._move(states, np.flatnonzero(attacked))
         sees_attack = attacked & (not game.rules.face_down)
@@ -102,7 +105,7 @@ class LateResponse(OwnPolicy):
         return respond_in_endings(self._target, observations, self._game.rules)
 
     def _answering_in_the_ending(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return _best(weigh_defences(observations, self._game.rules), masks)
+        return _best(np.array([ending_action_rewards(self._game, seen) for seen in observations]), masks)
 
 
 def _best(worth: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -112,7 +115,7 @@ def _best(worth: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def _with_other_draws(states: np.ndarray, game: Taran) -> np.ndarray:
     """Copies of each game, with keys of their own and the last six cards of the stock shuffled anew."""
-    copies = states.repeat(_ENDINGS_A_GAME)
+    copies = copies_of(states, _ENDINGS_A_GAME)
     keys = np.empty((len(states), _ENDINGS_A_GAME), np.uint64)
     _branch_keys(states["key"].copy(), keys)
     copies["key"] = keys.ravel()
