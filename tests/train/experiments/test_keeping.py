@@ -28,15 +28,17 @@ def test_a_large_file_stays_with_its_scores(taran):
 def test_a_killed_run_is_tidied_by_the_next(taran):
     Path("mine.py").write_text(
         "import os, time\ndef train(settings, seed, out):\n    assert not os.listdir(out)\n"
-        "    if not os.path.exists('go'):\n        (out / 'half').touch()\n        time.sleep(600)\n    return 'bait'\n"
+        "    if not os.path.exists('go'):\n        (out / 'half').touch()\n        open('begun', 'w').close()\n"
+        "        time.sleep(600)\n    return 'bait'\n"
     )
     Path("grid.toml").write_text(GRID)
     Path("temp").mkdir()
     arguments = ["experiment", "grid.toml", "--out", "out"]
     with subprocess.Popen([*TARAN, *arguments], env=os.environ | {"TMPDIR": str(Path("temp").absolute())}) as first:
-        while not any(Path().rglob("half")) and first.poll() is None:
+        while not Path("begun").exists() and first.poll() is None:
             time.sleep(0.02)
         first.kill()
+    assert any(Path("out").rglob("half"))
     Path("go").touch()
     assert taran.json(*arguments)["failed"] == []
     assert [*Path().rglob("half"), *Path("temp").iterdir(), *Path("out").glob("under-way")] == []
