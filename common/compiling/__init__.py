@@ -2,6 +2,6 @@
 
 from taran_rl._common.compiling import lanes
 from taran_rl._common.compiling.cache import cache_folder
-from taran_rl._common.compiling.decorators import allocating, as_int, helper, inlined, kernel
+from taran_rl._common.compiling.decorators import allocating, as_int, bound, helper, inlined, kernel
 
-__all__ = ["allocating", "as_int", "cache_folder", "helper", "inlined", "kernel", "lanes"]
+__all__ = ["allocating", "as_int", "bound", "cache_folder", "helper", "inlined", "kernel", "lanes"]

@@ -16,6 +16,7 @@ from typing import Any
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from taran_rl._common.compiling.fingerprints import describe_type, digest, kernel_digest
@@ -47,7 +48,7 @@ class KernelCache(NullCache):
         return self._numbas.locator.get_cache_path() if self._numbas else None
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        rtsys.initialize(target_context)  # all that machine code needs. Numba's cache loads the whole compiler
         if (found := self._stored(sig, target_context)) is None:
             about_to_compile()
         return found

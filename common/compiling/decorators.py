@@ -7,11 +7,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from taran_rl._common.compiling.cache import KernelCache
-from taran_rl._common.compiling.pipeline import PartCompiler, with_shortcuts
+from taran_rl._common.compiling.pipeline import KernelCompiler, with_shortcuts
 from taran_rl._common.compiling.stepping import STEPPED_MODULES, is_stepped, run_as_python, unwrapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,6 +42,13 @@ def inlined(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Like `inlined`, for a part too large to copy into each caller."""
     return _part(function)
+
+
+def bound(compiled: Callable[..., int], *arguments: Any) -> Callable[[int], int]:
+    """A kernel with all its arguments but the last, a whole number. It spares the look at their types in each call."""
+    if isinstance(compiled, _Kernel):
+        compiled = compiled.compile(tuple(map(numba.typeof, (*arguments, 0))))
+    return functools.partial(compiled, *arguments)
 
 
 class _Kernel(CPUDispatcher):
@@ -78,13 +86,14 @@ class _Part(CPUDispatcher):
 
 def _part(function: Function, **options: bool) -> Function:
     chosen = _ALWAYS | {"_nrt": False, "no_cpython_wrapper": True} | options
-    return cast(Function, _Part(function, targetoptions=chosen, pipeline_class=PartCompiler))
+    return cast(Function, _Part(function, targetoptions=chosen, pipeline_class=KernelCompiler))
 
 
 def _cached(function: Function, **options: bool) -> Function:
     if STEPPED_MODULES:
         return _part(function, **options)
-    compiled = _Kernel(function, targetoptions=_ALWAYS | options)
+    compiler = Compiler if options["_nrt"] else KernelCompiler
+    compiled = _Kernel(function, targetoptions=_ALWAYS | options, pipeline_class=compiler)
     compiled._cache = KernelCache(compiled)
     return cast(Function, compiled)
 

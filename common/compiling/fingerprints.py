@@ -18,6 +18,8 @@ import numba
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
+from taran_rl._common.compiling import lowering
+
 _LIBRARIES = {"numba", "numpy", *sys.stdlib_module_names}  # known by their versions alone
 _PLAIN = (int, float, complex, str, bytes, type(None), np.generic, np.dtype)
 
@@ -31,7 +33,8 @@ def kernel_digest(kernel: Dispatcher) -> str:
     reached = [kernel]
     for each in reached:
         reached += [callee for callee in _alone(each)[1] if callee not in reached]
-    return digest([numba.__version__, llvmlite.__version__, np.__version__, *(_alone(each)[0] for each in reached)])
+    compiler = numba.__version__, llvmlite.__version__, np.__version__, _source_digest(lowering.__file__)
+    return digest([*compiler, *(_alone(each)[0] for each in reached)])
 
 
 def describe_type(kind: Any) -> Any:

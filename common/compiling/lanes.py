@@ -151,13 +151,15 @@ def least(_: Any, lanes: Lanes) -> Any:
 
 @intrinsic
 def total(_: Any, lanes: Lanes) -> Any:
-    """The sum of float lanes, in whatever order is quickest."""
+    """The sum. Floats are added in whatever order is quickest."""
 
     def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if not lanes.is_float:
+            return _call(builder, f"llvm.vector.reduce.add.v{lanes.count}i32", _INT, values)
         name = f"llvm.vector.reduce.fadd.v{lanes.count}f32"
         return _call(builder, name, _FLOAT, [_FLOAT(-0.0), *values], fastmath=("reassoc",))
 
-    return (types.float32(lanes), emit) if lanes.is_float else None
+    return (types.float32 if lanes.is_float else types.int32)(lanes), emit
 
 
 def _call(builder: Any, name: str, result: Any, operands: Any, **options: Any) -> Any:

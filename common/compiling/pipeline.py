@@ -3,41 +3,89 @@
 import contextlib
 import gc
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
 
-import llvmlite.binding as llvm
+from numba.core import errors
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NativeLowering
 from numba.core.types import BaseFunction
 
+from taran_rl._common.compiling.lowering import ShortLowering
 
-class _PartLibrary(JITCodeLibrary):
-    """A part is only ever linked into kernels, and optimised there, so it needs no machine code of its own."""
+# So code that allocates nothing cannot have `with`, inner functions, comprehensions or `literal_unroll`.
+_UNNEEDED_PASSES = {
+    "with_lifting",
+    "inline_closure_likes",
+    "make_function_op_code_to_jit_function",
+    "inline_inlinables",
+    "find_literally",
+    "literal_unroll",
+    "LiteralPropagation",
+    "nopython_rewrites",  # fuses expressions of whole arrays
+    "ir_legalization",  # releases each variable after its last use, which matters only to reference counts
+}
 
+
+class _KernelLibrary(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
+        """Each is optimised later, once its parts are in it."""
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
 
-    def _finalize_final_module(self) -> None:
+class _PartLibrary(_KernelLibrary):
+    """A part is only ever linked into kernels, so it needs no machine code of its own."""
+
+    def finalize(self) -> None:
         self._finalize_dynamic_globals()
-        # Numba next stores a pointer in each function's environment, so those variables alone must exist.
-        names = (each.name for each in self._final_module.global_variables if "NumbaEnv" in each.name)
-        self._codegen._add_module(
-            llvm.parse_assembly("".join(f'@"{name}" = common global i8* null\n' for name in names))
-        )
-        self._codegen._engine.finalize_object()
         self._finalized = True
 
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()
         return 0
 
+    @property
+    def codegen(self) -> Any:
+        """Numba would store a pointer in the machine code."""
+        return SimpleNamespace(set_env=lambda name, environment: None)
 
-class PartCompiler(Compiler):
+    def _get_module_for_linking(self) -> Any:
+        """With all that it calls, at any depth, once each. Numba would copy them into every part on the way."""
+        if self._shared_module is None:
+            parts, others = [self], {}
+            for part in parts:
+                for called in part._linking_libraries:
+                    if not isinstance(called, _PartLibrary):
+                        others[called] = called._get_module_for_linking()
+                    elif called not in parts:
+                        parts.append(called)
+            whole = _KernelLibrary(self._codegen, self.name)
+            for module in (*(part._final_module for part in parts), *others.values()):
+                whole._final_module.link_in(module, preserve=True)
+            whole._finalized = True
+            self._shared_module = whole._get_module_for_linking()
+        return self._shared_module
+
+
+class KernelCompiler(Compiler):
+    """For code that allocates nothing."""
+
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [
+            (ShortLowering if step is NativeLowering else step, description)
+            for step, description in pipeline.passes
+            if step.name() not in _UNNEEDED_PASSES
+        ]
+        return [pipeline]
+
     def compile_extra(self, func: Any) -> Any:
-        self.state.library = _PartLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        # `print` needs the pointer that a part goes without.
+        is_part = self.state.flags.no_cpython_wrapper and "print" not in func.__code__.co_names
+        library = _PartLibrary if is_part else _KernelLibrary
+        self.state.library = library(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.enable_object_caching()
         return super().compile_extra(func)
 
 
@@ -58,9 +106,13 @@ def with_shortcuts() -> Iterator[None]:
     was_collecting = gc.isenabled()
     gc.disable()  # compiling makes millions of objects that stay, which the collector would search again and again
     functions.get_call_type = resolve_once
+    # It also words an error for each overload that does not fit, and sets the terminal up anew to colour each.
+    colours = vars(errors.termcolor())
+    colours["_markup"] = lambda text, *_: text
     try:
         yield
     finally:
         functions.get_call_type = resolve
+        colours.pop("_markup", None)
         if was_collecting:
             gc.enable()

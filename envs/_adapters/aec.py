@@ -1,7 +1,7 @@
 """The PettingZoo turn-based view."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -12,19 +12,16 @@ from taran_rl._common.errors import unknown
 from taran_rl.envs._adapters.batch import deal_in, fresh_states
 from taran_rl.envs._adapters.checks import check_flag
 from taran_rl.envs._adapters.rendering import check_render_mode, render, render_metadata
-from taran_rl.envs._core import GAMES, check_env_seed, check_on_illegal, make_game, state_fields
+from taran_rl.envs._core import GAMES, check_env_seed, check_on_illegal, copies_of, make_game, state_fields
 
 _ROW = np.zeros(1, np.int64)
+_NO_MOVE = -1
 _FIELDS: Any = np.dtype(state_fields(2)).fields  # every game's record begins so
 _PLAYER_BYTE, _END_BYTE = (offset for _, offset in (_FIELDS["player"], _FIELDS["end"]))
 
 
-class _Standing(NamedTuple):
-    """Where a game stands, apart from its cards."""
-
-    player: str
-    is_over: bool
-    infos: list[tuple[str, dict[str, Any]]]
+# Where a game stands, apart from its cards: the player to move, whether it is over, and each player's info.
+_Standing = tuple[str, bool, list[tuple[str, dict[str, Any]]]]
 
 
 class CardsAEC(AECEnv):
@@ -59,7 +56,10 @@ class CardsAEC(AECEnv):
         self._observer: str | None = None
         self._observation = np.zeros(self._game.observation_size, np.float32)
         self._mask = np.zeros(self._game.actions, np.int8)
-        self._standings: dict[int, _Standing] = {}  # by the number that `take_turn` gives each
+        self._standings: dict[int, _Standing] = {}  # by the number that `_take_turn` gives each
+        self._take_turn: Callable[[int], int]
+        self._nothing = dict.fromkeys(names, 0.0)
+        self._nobody = dict.fromkeys(names, False)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[self._known(agent)]
@@ -77,13 +77,28 @@ class CardsAEC(AECEnv):
             self._game.deal(self._states, _ROW)  # nothing can be refused, so the old game need not be kept
         else:
             deals = () if options is None else deal_in(self._game, options)
-            self._states = fresh_states(self._game, self._states, 1, check_env_seed(seed), deals)
+            self._hold(fresh_states(self._game, self._states, 1, check_env_seed(seed), deals))
         self.agents = list(self._names)
-        self.rewards = dict.fromkeys(self._names, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self._names, 0.0)
-        self.terminations = dict.fromkeys(self._names, False)
-        self.truncations = dict.fromkeys(self._names, False)
-        self._after_move(self._states)
+        self.rewards, self._cumulative_rewards = self._nothing.copy(), self._nothing.copy()
+        self.terminations, self.truncations = self._nobody.copy(), self._nobody.copy()
+        self._show(self._take_turn(_NO_MOVE))
+
+    def _hold(self, states: np.ndarray) -> None:
+        """The first array stays for good, since `_take_turn` is bound to it."""
+        if self._states is None:
+            self._take_turn = self._game.turn_taker(states, self._observation, self._mask)
+            self._states = states
+        else:
+            self._states.view(np.uint8)[:] = states.view(np.uint8)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Machine code is neither pickled nor copied."""
+        return {name: value for name, value in vars(self).items() if name != "_take_turn"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _states=None, _observation=state["_observation"].copy(), _mask=state["_mask"].copy())
+        if state["_states"] is not None:
+            self._hold(copies_of(state["_states"], 1))
 
     def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
         return _Turns(self, max_iter)
@@ -101,18 +116,17 @@ class CardsAEC(AECEnv):
     def step(self, action: Any) -> None:
         if not self.agents:
             raise RuntimeError("no game is in progress: call reset() before step()")
-        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        states: Any = self._states
         if type(action) is not int or not 0 <= action < self._game.actions:
             action = self._game.check_action(action)
-        if (number := self._game.take_turn(states, action, self._observation, self._mask)) >= 0:
-            self._show(states, number)
-        else:
+        if (number := self._take_turn(action)) < 0:
             self._action[0] = action
-            self._game.step(states, _ROW, self._action, self._on_illegal)
-            self._after_move(states)
+            self._game.step(self._dealt(), _ROW, self._action, self._on_illegal)
+            number = self._take_turn(_NO_MOVE)
+        self._show(number)
 
     def _step_trick(self, actions: Mapping[str, Any]) -> None:
         """For the parallel view of a blind game: every seat lays. If an action is refused, none has."""
@@ -121,8 +135,8 @@ class CardsAEC(AECEnv):
         for _ in self._names:
             self._action[0] = checked[states["player"][0]]
             self._game.step(states, _ROW, self._action, self._on_illegal)
-        self._states = states
-        self._after_move(states)
+        self._hold(states)
+        self._show(self._take_turn(_NO_MOVE))
 
     def _observe_trick(self) -> dict[str, dict[str, np.ndarray]]:
         """What each seat will see at its turn in a blind trick. That is the same whatever is laid before it."""
@@ -135,23 +149,20 @@ class CardsAEC(AECEnv):
             seen[self._names[states["player"][0]]] = {"observation": observations[0], "action_mask": masks[0]}
         return {name: seen[name] for name in self._names}
 
-    def _after_move(self, states: np.ndarray) -> None:
-        self._show(states, self._game.take_turn(states, -1, self._observation, self._mask))
-
-    def _show(self, states: np.ndarray, number: int) -> None:
-        """Set PettingZoo's attributes. `number` is from `take_turn`."""
+    def _show(self, number: int) -> None:
+        """Set PettingZoo's attributes. `number` is from `_take_turn`."""
         if (standing := self._standings.get(number)) is None:
-            standing = self._read_standing(states)
+            standing = self._read_standing(self._dealt())
             if number >= 0:
                 self._standings[number] = standing
         self.agent_selection, is_over, infos = standing
         self._observer = self.agent_selection if number >= 0 else None
-        self.infos = {}
+        self.infos = fresh = {}
         for name, info in infos:
-            self.infos[name] = info.copy()
+            fresh[name] = info.copy()
         if is_over:
-            self.rewards = dict(zip(self._names, states["rewards"][0].tolist()))  # noqa: B905 (a record may have spare seats)
-            self._cumulative_rewards = dict(self.rewards)
+            self.rewards = dict(zip(self._names, self._dealt()["rewards"][0].tolist()))  # noqa: B905 (a record may have spare seats)
+            self._cumulative_rewards = self.rewards.copy()
             self.terminations = dict.fromkeys(self._names, True)
         if self.render_mode == "human":
             self.render()
@@ -161,7 +172,7 @@ class CardsAEC(AECEnv):
         keys = self._game.info_keys
         rows = self._game.infos(states, self._row_for_each_seat, self._seats).tolist()
         infos = [(name, dict(zip(keys, row))) for name, row in zip(self._names, rows)]  # noqa: B905 (hot path in War)
-        return _Standing(self._names[record[_PLAYER_BYTE]], bool(record[_END_BYTE]), infos)
+        return self._names[record[_PLAYER_BYTE]], bool(record[_END_BYTE]), infos
 
     def state(self) -> np.ndarray:
         return self._game.full_states(self._dealt())[0]

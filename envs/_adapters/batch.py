@@ -10,7 +10,17 @@ from taran_rl._common.compiling import kernel
 from taran_rl._common.errors import InputError, check_count, check_int, shown
 from taran_rl._common.threads import in_parts
 from taran_rl.envs._adapters.checks import MAX_SIZE, check_flag, check_options, check_size
-from taran_rl.envs._core import Deal, Game, Stream, check_env_seed, check_on_illegal, game_keys, make_game, seeded_keys
+from taran_rl.envs._core import (
+    Deal,
+    Game,
+    Stream,
+    check_env_seed,
+    check_on_illegal,
+    game_keys,
+    make_game,
+    seeded_keys,
+    warn_of_forfeit,
+)
 from taran_rl.envs._simulating import sample_states
 from taran_rl.envs._taran import as_taran
 
@@ -81,18 +91,28 @@ class Batch:
         A finished game is dealt anew. Without `autoreset` it is held: it stays finished, ignores
         its action, and pays its rewards only once.
         """
-        actions = self._game.check_actions(actions, self._size)
-        held = None if self._autoreset else self._states["end"] != 0
-        self._game.step(self._states, self._rows, actions, self._on_illegal)
-        rewards = np.empty((self._size, self._game.traits.seats), np.float32)
+        game = self._game
+        actions = game.check_actions(actions, self._size)
+        actions = game.actions_to_play(self._states, self._rows, actions, self._on_illegal)
+        rewards = np.empty((self._size, game.traits.seats), np.float32)
         finished = np.empty(self._size, bool)
-        in_parts(_read_results, self._game.threads, self._states, rewards, finished, self._players)
+        if any(in_parts(self._step_part, game.threads, self._states, actions, rewards, finished, self._players)):
+            warn_of_forfeit()
+        return rewards, finished
+
+    def _step_part(
+        self, states: np.ndarray, actions: np.ndarray, rewards: np.ndarray, finished: np.ndarray, players: np.ndarray
+    ) -> int:
+        """All of one thread's work, so that it is woken only once. Returns the number of forfeits."""
+        held = None if self._autoreset else states["end"] != 0
+        forfeits = self._game.move(states, self._rows[: len(states)], actions)
+        _read_results(states, rewards, finished, players)
         if held is not None:
             rewards[held] = 0
         elif len(ended := finished.nonzero()[0]):
-            self._game.deal_next(self._states, ended)
-            self._players[ended] = self._states["player"][ended]
-        return rewards, finished
+            self._game.deal(states, ended)
+            players[ended] = states["player"][ended]
+        return forfeits
 
 
 def make_batch(

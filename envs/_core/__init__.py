@@ -2,7 +2,7 @@
 
 from taran_rl.envs._core.catalogue import GAMES, Entry, make_game, observation_slices, stored_game
 from taran_rl.envs._core.deals import Deal, check_deck
-from taran_rl.envs._core.game import Game, check_on_illegal, copies_of, state_fields
+from taran_rl.envs._core.game import Game, check_on_illegal, copies_of, state_fields, warn_of_forfeit
 from taran_rl.envs._core.gate import checked_masks
 from taran_rl.envs._core.memory import (
     Memories,
@@ -117,5 +117,6 @@ __all__ = [
     "stored_game",
     "suit_sign",
     "uniforms",
+    "warn_of_forfeit",
     "within_masks",
 ]

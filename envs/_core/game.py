@@ -5,7 +5,7 @@ import copy
 import functools
 import itertools
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -179,27 +179,31 @@ class Game(abc.ABC):
 
     def step(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray, on_illegal: str = "raise") -> None:
         """Make one move in each unfinished game. The actions must lie in the action space."""
+        actions = self.actions_to_play(states, rows, actions, on_illegal)
+        if self.threads == 1:
+            forfeits = self.move(states, rows, actions)
+        else:
+            forfeits = sum(in_parts(functools.partial(self.move, states), self.threads, rows, actions))
+        if forfeits:
+            warn_of_forfeit()
+
+    def actions_to_play(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray, on_illegal: str) -> np.ndarray:
+        """Refuses or corrects those that are unlawful, or leaves them to forfeit."""
         if on_illegal == "raise" and (index := self._first_unlawful(states, rows, actions)) >= 0:
             where = f" in game {rows[index]}" if len(states) > 1 else ""
             raise InputError(f"action {actions[index]}{where} names an empty slot; the last trick takes action 0")
         if on_illegal == "correct":
             _, masks = self.observe(states, rows, width=self.brief_size)
-            actions = np.where(masks.sum(axis=1) == 1, masks.argmax(axis=1), actions)
-        if self.threads == 1:
-            forfeits = self._move(states, rows, actions)
-        else:
-            forfeits = sum(in_parts(functools.partial(self._move, states), self.threads, rows, actions))
-        if forfeits:
-            advice = 'follow the mask, or pass on_illegal="correct" to have a forced move played for you'
-            warnings.warn(f"an action named an empty slot and forfeited the game; {advice}", stacklevel=3)
+            return np.where(masks.sum(axis=1) == 1, masks.argmax(axis=1), actions)
+        return actions
 
-    def take_turn(self, states: np.ndarray, action: int, observation: np.ndarray, mask: np.ndarray) -> int:
-        """For a single game, `step` and then `observe` in one call. An `action` of -1 makes no move.
+    def turn_taker(self, states: np.ndarray, observation: np.ndarray, mask: np.ndarray) -> Callable[[int], int]:
+        """For a single game, a function that plays an action and then observes, in one call. -1 makes no move.
 
-        Returns a number that differs whenever the player to move or anyone's info does. A game may return -1
+        It returns a number that differs whenever the player to move or anyone's info does. It may return -1
         instead, having done nothing, and the caller then takes the usual way.
         """
-        return -1
+        return lambda action: -1
 
     def _first_unlawful(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         return -1
@@ -259,7 +263,7 @@ class Game(abc.ABC):
     def _set_deal(self, state: Any, deal: Deal) -> None: ...
 
     @abc.abstractmethod
-    def _move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    def move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         """Returns the number of forfeits."""
 
     @abc.abstractmethod
@@ -274,6 +278,11 @@ def copies_of(states: np.ndarray, count: int) -> np.ndarray:
     """Each game `count` times running."""
     as_bytes = states.view(np.uint8).reshape(len(states), -1)  # NumPy copies records field by field
     return as_bytes.repeat(count, axis=0).view(states.dtype)[:, 0]
+
+
+def warn_of_forfeit() -> None:
+    advice = 'follow the mask, or pass on_illegal="correct" to have a forced move played for you'
+    warnings.warn(f"an action named an empty slot and forfeited the game; {advice}", stacklevel=3)
 
 
 def _spelt(options: Mapping[str, Any], keys: Iterable[str]) -> str:

@@ -1,10 +1,11 @@
 """Taran as a `Game`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
+from taran_rl._common.compiling import bound
 from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl.envs._core import Deal, Game, Option, Scene, Setup, Traits, check_deck
 from taran_rl.envs._taran.cards import ACTIONS, make_card
@@ -20,7 +21,7 @@ from taran_rl.envs._taran.observation import (
 )
 from taran_rl.envs._taran.options import GROUP_OPTIONS, OPTIONS, rules_for
 from taran_rl.envs._taran.rules import begin, deal_rows, first_unlawful, step_rows
-from taran_rl.envs._taran.state import GROUP_STATE, LOT, STATE, stock_after
+from taran_rl.envs._taran.state import GROUP_STATE, HAND, LOT, STATE, stock_after
 
 
 class Taran(Game):
@@ -66,13 +67,13 @@ class Taran(Game):
             raise InputError(f"lots must list at most {self.rules.tricks - 1} later attackers, not {shown(lots)}")
         return [check_int("a lot", lot, 0, self.rules.seats - 1) for lot in lots]
 
-    def take_turn(self, states: np.ndarray, action: int, observation: np.ndarray, mask: np.ndarray) -> int:
-        return take_turn(states, action, self.plain_rules, observation, mask)
+    def turn_taker(self, states: np.ndarray, observation: np.ndarray, mask: np.ndarray) -> Callable[[int], int]:
+        return bound(take_turn, states, self.plain_rules, observation, mask)
 
     def _first_unlawful(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         return first_unlawful(states, rows, actions)
 
-    def _move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    def move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         return step_rows(states, rows, actions, self.plain_rules)
 
     def _observe_into(
@@ -93,7 +94,7 @@ class Taran(Game):
     @property
     def state_size(self) -> int:
         """Worked out, so that making an env compiles nothing."""
-        return self.rules.seats * self.observation_size + stock_after(0, self.rules)
+        return self.rules.seats * (self.observation_size - HAND) + self.rules.ranks * self.rules.suits
 
     def _hidden(self, states: np.ndarray) -> np.ndarray:
         """The stock, top first, then zeros."""

@@ -19,7 +19,6 @@ from taran_rl.envs._taran.cards import (
     SUM_SHIFT,
     Kinds,
     cards_in,
-    in_slot,
     is_full,
     kinds_of,
     offer_of,
@@ -54,7 +53,7 @@ from taran_rl.envs._taran.rules import (
     side_tricks,
     strongest_seat,
 )
-from taran_rl.envs._taran.state import FORFEIT, HAND, MAX_TRICKS, PLAY, Rules, State, stock_after, with_known_seats
+from taran_rl.envs._taran.state import FORFEIT, MAX_TRICKS, PLAY, Rules, State, stock_after, with_known_seats
 
 _HAND_SLOTS = (0, 1, 2, 3, 4, 5)
 _PLAY_SLOTS = (0, 1, 2)
@@ -99,8 +98,8 @@ def observe_brief_rows(
 
 
 @kernel
-def take_turn(games: np.ndarray, action: int, plain_rules: Any, observation: np.ndarray, mask: np.ndarray) -> int:
-    """`Game.take_turn`. An unlawful action takes the usual way."""
+def take_turn(games: np.ndarray, plain_rules: Any, observation: np.ndarray, mask: np.ndarray, action: int) -> int:
+    """For `Game.turn_taker`. An unlawful action takes the usual way."""
     rules = Rules(*plain_rules)
     game = games[0]
     if action >= 0:
@@ -195,24 +194,22 @@ def _write_plays(kinds: Kinds, attack: Kinds, to_move: bool, rules: Rules, out: 
 def _write_counts(game: State, kinds: Kinds, face_down: Kinds, rules: Rules, out: np.ndarray) -> None:
     """The highest ranks go first, since they spill into the slices that follow. Write the history afterwards."""
     for low in range((rules.ranks - 1) // _AT_ONCE * _AT_ONCE, -1, -_AT_ONCE):
-        ranks = lanes.of(_FROM_ONE) + low
-        own = _tallies(kinds, HAND, ranks)
+        own = _tallies(kinds, _HAND_SLOTS, low)
         seen = own + lanes.load(game.shown, low, _AT_ONCE)
         if rules.face_down:
-            seen = seen - _tallies(face_down, PLAY, ranks)
+            seen = seen - _tallies(face_down, _PLAY_SLOTS, low)
         lanes.store(out, held_at(rules) + low, min(cards_in(own), PLAY) * (1 / PLAY))
         lanes.store(out, unseen_at(rules) + low, (rules.suits - cards_in(seen)) * (1 / rules.suits))
         lanes.store(out, unseen_at(rules) + rules.ranks + low, 1 - trumps_in(seen))
 
 
 @inlined
-def _tallies(kinds: Kinds, count: int, ranks: Any) -> Any:
-    """Of `count` cards, for the lanes of some ranks."""
-    tallies = ranks * 0
-    for slot in range(count):
-        kind = in_slot(kinds, slot)
-        tallies = tallies + lanes.where(ranks == rank_of(kind), tally_of(kind), 0)
-    return tallies
+def _tallies(kinds: Kinds, slots: tuple[int, ...], low: int) -> Any:
+    """Of some cards, for the lanes of the ranks above `low`. They are added up in one number, with four bits a rank."""
+    cards = lanes.unpack(kinds, slots)
+    places = rank_of(cards) - (low + 1)
+    each = lanes.where(places & -_AT_ONCE, 0, tally_of(cards) << 4 * (places & _AT_ONCE - 1))
+    return lanes.total(each) >> 4 * (lanes.of(_FROM_ONE) - 1) & 15
 
 
 @inlined

@@ -44,7 +44,7 @@ class War(Game):
         state["deck"][:] = [rank * SUITS + suit for rank, suit in deck]
         begin(state)
 
-    def _move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    def move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         step_rows(states, rows, self.rules)
         return 0
 

@@ -38,10 +38,10 @@ def test_choosing_and_reducing():
     def apply(first, second, out):
         a, b = lanes.load(first, 0, COUNT), lanes.load(second, 0, COUNT)
         lanes.store(out, 0, lanes.reverse(lanes.where(a > 0, min(a, b), max(b, 3))))
-        return lanes.least(a), lanes.total(lanes.multiply_add(a, b, 0.5))
+        return lanes.least(a), lanes.total(a), lanes.total(lanes.multiply_add(a, b, 0.5))
 
     (a, b), out = WHOLE, np.zeros(COUNT, np.int8)
-    assert apply(a, b, out) == (a.min(), (a * b + 0.5).sum())
+    assert apply(a, b, out) == (a.min(), a.sum(), (a * b + 0.5).sum())
     assert out.tolist() == np.where(a > 0, np.minimum(a, b), np.maximum(b, 3))[::-1].tolist()
 
 

@@ -50,7 +50,7 @@ class Guess(Game):
     def _set_deal(self, state, deal):
         state["number"] = check_int("number", deal["number"], 0, self.actions - 1)
 
-    def _move(self, states, rows, actions):
+    def move(self, states, rows, actions):
         for row, action in zip(rows, actions, strict=True):
             game = states[row]
             if not game["end"]:
