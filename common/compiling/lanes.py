@@ -74,6 +74,24 @@ def pack(_: Any, lanes: Lanes) -> Any:
     return types.int64(lanes), emit
 
 
+@intrinsic
+def sort_in(_: Any, word: Any, count: Any, byte: Any) -> Any:
+    """An integer of `count` bytes that rise from the lowest, with one more `byte` in its place among them."""
+
+    def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole, held, given = values
+        free_place = builder.shl(held.type(255), builder.mul(held, held.type(8)))
+        old, room, new = (builder.bitcast(each, _WORD_AS_BYTES) for each in (whole, free_place, given))
+        new = builder.shuffle_vector(new, new, Lanes(8).vector(None))
+        moved_up = builder.shuffle_vector(old, _WORD_AS_BYTES(None), Lanes(8).vector([8, *range(7)]))
+        # Each place gets the middle one of what it had, what the place below it had, and the new byte.
+        at_least = _call(builder, "llvm.umax.v8i8", _WORD_AS_BYTES, [moved_up, new])
+        result = _call(builder, "llvm.umin.v8i8", _WORD_AS_BYTES, [at_least, builder.or_(old, room)])
+        return builder.bitcast(result, whole.type)
+
+    return types.int64(types.int64, types.int64, types.int64), emit
+
+
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, start: Any, count: Any) -> Any:
     """`array[start : start + count]`, for a constant `count`. Bytes are read as unsigned."""

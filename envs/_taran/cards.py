@@ -131,11 +131,7 @@ def is_full(hand: Hand | Kinds) -> bool:
 @inlined
 def with_card(hand: Hand | Kinds, held: int, card: CardCode | Kind) -> Hand | Kinds:
     """Sort a card in among the `held`, without a branch, since its place cannot be predicted."""
-    bits_below = 0
-    for slot in range(held):
-        bits_below += SLOT_BITS * (in_slot(hand, slot) < card)
-    lower = hand & (1 << bits_below) - 1
-    return lower | as_int(card) << bits_below | hand - lower << SLOT_BITS
+    return lanes.sort_in(hand, held, card)
 
 
 @inlined

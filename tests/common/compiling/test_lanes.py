@@ -54,6 +54,14 @@ def test_bytes():
     assert apply(0x7F00000000C0F0, np.array([1.9, np.nan, 300, -4], np.float32)) == (0xF2F100, 0xFF0001)
 
 
+def test_a_byte_is_sorted_in():
+    sort_in, rng = numba.njit(lambda word, count, byte: lanes.sort_in(word, count, byte)), np.random.default_rng(0)
+    for count in list(range(7)) * 50:
+        byte, *held = rng.choice([0, 1, 2, 127, 128, 255], count + 1).tolist()
+        word = int.from_bytes(sorted(held), "little")
+        assert sort_in(word, count, byte) == int.from_bytes(sorted([*held, byte]), "little")
+
+
 def test_an_array_with_gaps_is_refused():
     with pytest.raises(numba.TypingError):
         numba.njit(lambda array: lanes.least(lanes.load(array, 0, 4)))(WHOLE[0, ::2])
