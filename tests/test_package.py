@@ -27,7 +27,13 @@ def test_no_folder_holds_more_than_about_a_dozen_source_files():
 
 @pytest.mark.slow
 def test_an_editor_follows_imports_and_types(tmp_path):
-    (tmp_path / "mine.py").write_text('from taran_rl.eval import match\n\nreveal_type(match("bait", "random").score)\n')
+    (tmp_path / "mine.py").write_text(
+        "from taran_rl.eval import match\n"
+        "class WithMemory:\n"
+        "    def initial_state(self, n): ...\n"
+        "    def __call__(self, observations, masks, state): ...\n"
+        'reveal_type(match(WithMemory(), "random").score)\n'
+    )
     command = [sys.executable, "-m", "pyright", "--pythonpath", sys.executable, "mine.py"]
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False).stdout
     assert ('is "float"' in said, "0 errors" in said) == (True, True), said

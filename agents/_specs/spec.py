@@ -5,6 +5,7 @@ import enum
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
 from taran_rl._common.errors import InputError, closest, shown, unknown
 from taran_rl._common.files import StrPath, user_path
@@ -12,7 +13,14 @@ from taran_rl.agents._plugins import PluginName, located
 from taran_rl.agents._specs.built_ins import BUILT_IN, is_built_in, pinned_name
 from taran_rl.envs._core import Policy
 
-Spec = str | os.PathLike[str] | Policy
+
+class PolicyWithMemory(Protocol):
+    def initial_state(self, count: int, /) -> Any: ...
+
+    def __call__(self, observations: Any, masks: Any, state: Any, /) -> Any: ...
+
+
+Spec = str | os.PathLike[str] | Policy | PolicyWithMemory
 
 GREEDY = "@greedy"
 SELF, LEAGUE = "self", "league"  # opponents that training supplies

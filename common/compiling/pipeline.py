@@ -37,6 +37,8 @@ class _KernelLibrary(JITCodeLibrary):
 class _PartLibrary(_KernelLibrary):
     """A part is only ever linked into kernels, so it needs no machine code of its own."""
 
+    _shared_module: Any
+
     def finalize(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True

@@ -58,8 +58,8 @@ class CardsAEC(AECEnv):
         self._mask = np.zeros(self._game.actions, np.int8)
         self._standings: dict[int, _Standing] = {}  # by the number that `_take_turn` gives each
         self._take_turn: Callable[[int], int]
-        self._nothing = dict.fromkeys(names, 0.0)
-        self._nobody = dict.fromkeys(names, False)
+        self._no_rewards = dict.fromkeys(names, 0.0)
+        self._nobody_done = dict.fromkeys(names, False)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[self._known(agent)]
@@ -79,8 +79,8 @@ class CardsAEC(AECEnv):
             deals = () if options is None else deal_in(self._game, options)
             self._hold(fresh_states(self._game, self._states, 1, check_env_seed(seed), deals))
         self.agents = list(self._names)
-        self.rewards, self._cumulative_rewards = self._nothing.copy(), self._nothing.copy()
-        self.terminations, self.truncations = self._nobody.copy(), self._nobody.copy()
+        self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
+        self.terminations, self.truncations = self._nobody_done.copy(), self._nobody_done.copy()
         self._show(self._take_turn(_NO_MOVE))
 
     def _hold(self, states: np.ndarray) -> None:
@@ -96,9 +96,11 @@ class CardsAEC(AECEnv):
         return {name: value for name, value in vars(self).items() if name != "_take_turn"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _states=None, _observation=state["_observation"].copy(), _mask=state["_mask"].copy())
-        if state["_states"] is not None:
-            self._hold(copies_of(state["_states"], 1))
+        self.__dict__.update(state)
+        self._observation, self._mask = self._observation.copy(), self._mask.copy()  # a shallow copy gets its own too
+        states, self._states = self._states, None
+        if states is not None:
+            self._hold(copies_of(states, 1))
 
     def agent_iter(self, max_iter: int = 2**63) -> "_Turns":
         return _Turns(self, max_iter)
@@ -157,9 +159,9 @@ class CardsAEC(AECEnv):
                 self._standings[number] = standing
         self.agent_selection, is_over, infos = standing
         self._observer = self.agent_selection if number >= 0 else None
-        self.infos = fresh = {}
+        self.infos = {}
         for name, info in infos:
-            fresh[name] = info.copy()
+            self.infos[name] = info.copy()
         if is_over:
             self.rewards = dict(zip(self._names, self._dealt()["rewards"][0].tolist()))  # noqa: B905 (a record may have spare seats)
             self._cumulative_rewards = self.rewards.copy()

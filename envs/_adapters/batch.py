@@ -16,6 +16,7 @@ from taran_rl.envs._core import (
     Stream,
     check_env_seed,
     check_on_illegal,
+    copies_of,
     game_keys,
     make_game,
     seeded_keys,
@@ -167,7 +168,7 @@ def fresh_states(game: Game, previous: np.ndarray | None, size: int, seed: Seeds
         else:
             states = game.start(seeded_keys(seed))
     elif seed is None and previous is not None:
-        states = previous.view(np.uint8).copy().view(previous.dtype)  # NumPy copies records field by field
+        states = copies_of(previous, 1)
         game.deal(states, np.arange(size))
     else:
         states = game.start(game_keys(seed, size))

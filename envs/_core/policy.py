@@ -75,7 +75,7 @@ class OwnPolicy(abc.ABC):
 _NO_CAPABILITIES = Capabilities()
 
 
-def name_of(policy: Policy) -> str:
+def name_of(policy: object) -> str:
     return str(getattr(policy, "spec", None) or getattr(policy, "__name__", type(policy).__name__))
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from taran_rl._common.errors import InputError
+from taran_rl.envs._core import copies_of
 from taran_rl.envs._taran import HAND, LOT, SLOTS, Taran
 
 LAID_SLOTS: list[list[int]] = SLOTS.tolist()
@@ -72,7 +73,7 @@ class History(NamedTuple):
         if self.is_over:
             raise InputError("the game is over, and takes no more actions")
         if not self.is_chance:
-            states = self._copied_states()
+            states = copies_of(self.states, 1)
             self.game.step(states, _ROW, np.array([self.game.check_action(action)], np.int64))
             return self._replace(moves=(*self.moves, Move(self.player, action, self.hand(self.player))), states=states)
         if len(self.deck) < self.cards:
@@ -81,12 +82,9 @@ class History(NamedTuple):
             return History(self.game, (*self.deck, action))
         if not 0 <= action < self.game.rules.seats:
             raise InputError(f"a lot names a seat, from 0 to {self.game.rules.seats - 1}, not {action}")
-        states = self._copied_states() if self.lots else self._dealt_states()
+        states = copies_of(self.states, 1) if self.lots else self._dealt_states()
         states["player"] = states["attackers"][0, self.trick] = action
         return self._replace(lots=(*self.lots, action), states=states)
-
-    def _copied_states(self) -> np.ndarray:
-        return self.states.view(np.uint8).copy().view(self.game.dtype)  # NumPy copies records field by field
 
     def _dealt_states(self) -> np.ndarray:
         states, suits = np.zeros(1, self.game.dtype), self.game.rules.suits
