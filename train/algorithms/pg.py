@@ -43,6 +43,21 @@ def mlp(inputs: int, width: int, outputs: int) -> torch.nn.Module:
     return torch.nn.Sequential(*hidden, torch.nn.Linear(width, outputs))
 
 
+class Standardise(torch.nn.Module):
+    """Without this, the policy can settle on a fixed order of the actions before it has learnt to read the cards."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.mean, self.spread = torch.nn.Buffer(torch.zeros(inputs)), torch.nn.Buffer(torch.ones(inputs))
+
+    def fit(self, seen: torch.Tensor) -> None:
+        self.mean.copy_(seen.mean(dim=0))
+        self.spread.copy_(seen.std(dim=0, correction=0) + 0.05)  # some inputs hardly vary
+
+    def forward(self, seen: torch.Tensor) -> torch.Tensor:
+        return (seen - self.mean) / self.spread
+
+
 def evaluate(network: torch.nn.Module, seen: torch.Tensor, legal: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """The log-probability of each action, and the value of the position, which is the network's last output."""
     outputs = network(seen)
@@ -77,7 +92,9 @@ def train(given: dict[str, Any], seed: int, out: Path) -> Iterator[tuple[int, Po
     settings = Settings(**given)
     torch.manual_seed(seed)
     batch = make_batch(settings.game, settings.games, seed, autoreset=False, **settings.rules)
-    network = mlp(batch.observation_size, settings.width, batch.action_count + 1).to(settings.device)
+    standardise = Standardise(batch.observation_size)
+    network = torch.nn.Sequential(standardise, mlp(batch.observation_size, settings.width, batch.action_count + 1))
+    network.to(settings.device)
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     agent = from_torch(lambda seen: network(seen.to(settings.device))[:, :-1])
     steps, reports = 0, 1
@@ -88,10 +105,12 @@ def train(given: dict[str, Any], seed: int, out: Path) -> Iterator[tuple[int, Po
         if steps + moves > reports * settings.steps / REPORTS:
             yield steps, agent
             reports += 1
+        seen, legal, chosen, returns = experience
+        if steps == 0:  # the first games are nearly random, so they show a wide range of positions
+            standardise.fit(seen)
         steps += moves
         left = 1 - steps / settings.steps
         optimiser.param_groups[0]["lr"] = settings.learning_rate * left
-        seen, legal, chosen, returns = experience
         log_policy, values = evaluate(network, seen, legal)
         gain = log_policy.gather(1, chosen[:, None])[:, 0] * (returns - values.detach())
         loss = ((returns - values) ** 2 / 2 - gain).mean()

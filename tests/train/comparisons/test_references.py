@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import ROOT
 
-from taran_rl.train import experiment
+from taran_rl.train import compare, experiment
 from taran_rl.train._comparisons import entries
 from taran_rl.train._comparisons.entries import REFERENCES, read_entries
 from taran_rl.train._experiments.cell import run_here
@@ -19,10 +19,15 @@ from taran_rl.train._experiments.tracks import TRACKS
 TOOL = runpy.run_path(str(ROOT / "tools" / "publish_references.py"))
 
 
-@pytest.mark.parametrize("track", [track for track in TRACKS if track != "equilibrium"])  # it has marks alone
+@pytest.mark.parametrize("track", TRACKS)
 def test_the_page_shows_the_shipped_data(track):
     assert TOOL["publishable"](REFERENCES / track)[0] == track  # the cells of its file, five seeds each
     assert TOOL["split_page"](track, TOOL["PAGE"].read_text(encoding="utf-8"))[1] == TOOL["section"](track)
+
+
+def test_equilibrium_parts_the_regularised_methods_from_the_others():
+    found = {entry["name"]: entry["exploitability_interval"] for entry in compare(["reference:equilibrium"])["entries"]}
+    assert max(found[name][1] for name in ("mmd", "ppo-mlp", "ppo-plays")) < min(found["dqn"][0], found["pg"][0])
 
 
 def test_the_shipped_data_is_small():
