@@ -3,6 +3,7 @@
 Numba leaves loops of 3 to 20 steps scalar. *Lanes* are LLVM's portable vectors, of int32 or float32,
 with Python's operators, so a branch-free rule that was written for numbers works on them unchanged.
 A number beside lanes is repeated, a float makes the result float, and a comparison gives 0 or 1.
+Make and use them between two branches: across one, LLVM takes apart any whose count is no power of two.
 As everywhere in kernels, no index is checked unless NUMBA_BOUNDSCHECK=1 is set.
 """
 
@@ -48,15 +49,27 @@ def of(_: Any, numbers: Any) -> Any:
 
 
 @intrinsic
-def unpack(_: Any, word: Any, places: Any) -> Any:
-    """The bytes of an integer, at a constant tuple of `places`. Place 0 is the lowest byte."""
+def unpack(_: Any, words: Any, places: Any) -> Any:
+    """The bytes of an integer, or of whole lanes, at a constant tuple of `places`. Place 0 is the lowest byte."""
+    are_lanes = isinstance(words, Lanes)
 
     def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
-        every = builder.bitcast(values[0], _WORD_AS_BYTES)
+        every = builder.bitcast(values[0], ir.VectorType(_BYTE, 4 * words.count) if are_lanes else _WORD_AS_BYTES)
         picked = [builder.extract_element(every, place) for place in cgutils.unpack_tuple(builder, values[1])]
         return builder.zext(_vector_of(builder, picked), signature.return_type.vector)
 
-    return Lanes(len(places))(types.int64, places), emit
+    return Lanes(len(places))(words if are_lanes else types.int64, places), emit
+
+
+@intrinsic
+def flags(_: Any, lanes: Lanes) -> Any:
+    """An integer with a bit set for each whole lane that is not 0. The first lane has the lowest bit."""
+
+    def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        are_set = builder.icmp_signed("!=", values[0], lanes.vector(None))
+        return builder.zext(builder.bitcast(are_set, ir.IntType(lanes.count)), ir.IntType(64))
+
+    return None if lanes.is_float else (types.int64(lanes), emit)
 
 
 @intrinsic

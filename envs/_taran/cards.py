@@ -1,6 +1,6 @@
 """How cards are packed into integers, so that a whole hand stays in one register.
 
-The helpers for kinds and strengths have no branches, so they also work on the lanes of all 20 plays at once.
+The helpers for kinds, tallies and strengths have no branches, so they also work on lanes, such as all 20 plays at once.
 """
 
 import itertools
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.compiling import as_int, inlined, kernel, lanes
-from taran_rl.envs._taran.state import HAND, PLAY, Rules
+from taran_rl.envs._taran.state import HAND, MAX_CARDS, PLAY, Rules
 
 # `rank << suit_bits | place`. The place counts the plain suits in order, and is all ones for the trump,
 # so that cards sort by (rank, is trump, suit). 0 is an empty slot.
@@ -32,12 +32,23 @@ SLOTS = np.array(list(itertools.combinations(range(HAND), PLAY)), np.uint8)
 _FIRSTS, _SECONDS, _THIRDS = map(tuple, SLOTS.T.tolist())
 
 SLOT_BITS = 8
+WORD_SLOTS = tuple(range(8))  # those of a hand, and two that are always empty, to fill a vector
+# How far each card of each action moves down, from its slot in the hand to its slot in the play.
+_SHIFTS = (SLOTS - np.arange(PLAY, dtype=np.uint8)) * np.uint8(SLOT_BITS)
 _ONE_IN_EACH_SLOT = 0x010101010101
 
 # The fields of a strength, from the highest: the strike, the sum, the top trump.
 STRIKE = 1 << 16
 SUM_SHIFT = 7
 _TRUMP_BITS = (1 << SUM_SHIFT) - 1
+
+# The tallies of this many ranks are added up in one number, at four bits each. It divides the length of `State.shown`.
+RANKS_AT_ONCE = 12
+_TALLY_BYTES, _TALLY_SHIFTS = zip(*(divmod(4 * rank, 8) for rank in range(RANKS_AT_ONCE)), strict=True)
+# What each kind adds to that number. The zeros at both ends are for the kinds of other ranks, and for an empty slot.
+_LOWER_KINDS = 2 * MAX_CARDS
+_ADDED = [tally << 4 * rank for rank in range(RANKS_AT_ONCE) for tally in (2, 3)]
+_PACKED_TALLY = np.pad(np.array([0, 0, *_ADDED], np.int64), _LOWER_KINDS)
 
 # The rows of OFFERS below these stand for which neighbouring slots hold equal kinds, a bit a pair.
 LAST_TRICK_OFFER, NO_OFFER = 32, 33
@@ -55,10 +66,15 @@ def _offers() -> np.ndarray:
 OFFERS = _offers()
 
 
-@kernel
 def make_card(rank: int, place: int, rules: Rules) -> CardCode:
     """`place` counts the plain suits from 0; the last place is the trump."""
     return rank << rules.suit_bits | ((1 << rules.suit_bits) - 1 if place == rules.suits - 1 else place)
+
+
+def sorted_deck(rules: Rules) -> np.ndarray:
+    """As `State.deck` is before the shuffle."""
+    cards = [make_card(rank, place, rules) for rank in range(1, rules.ranks + 1) for place in range(rules.suits)]
+    return np.array(cards + [0] * (MAX_CARDS - len(cards)), np.uint8)
 
 
 @inlined
@@ -77,14 +93,19 @@ def is_trump(kind: Kind) -> int:
 
 
 @inlined
-def trump_rank_of(kind: Kind) -> int:
-    """0 for a plain card."""
-    return (kind & 0 - (kind & 1)) >> 1
+def ranks_of(kinds: Kinds) -> tuple[int, int]:
+    """The rank in each slot, a byte each; and the same for the trumps alone, with 0 for a plain card."""
+    ranks = kinds >> 1 & 127 * _ONE_IN_EACH_SLOT
+    return ranks, ranks & 255 * (kinds & _ONE_IN_EACH_SLOT)
 
 
 @inlined
-def tally_of(kind: Kind) -> Tally:
-    return 2 + (kind & 1)
+def tallies_of(kinds: Kinds, slots: int, low: int) -> Any:
+    """Of the cards in the first `slots`, as lanes for the `RANKS_AT_ONCE` ranks above `low`."""
+    packed = 0
+    for slot in range(slots):
+        packed += _PACKED_TALLY[np.uint64(_LOWER_KINDS + in_slot(kinds, slot) - 2 * low)]
+    return lanes.unpack(packed, _TALLY_BYTES) >> lanes.of(_TALLY_SHIFTS) & 15
 
 
 @inlined
@@ -99,8 +120,8 @@ def trumps_in(tally: Tally) -> int:
 
 @kernel
 def kinds_of(cards: Hand, rules: Rules) -> Kinds:
-    """All six at once. Adding 1 to a trump's place carries out of it."""
-    places = as_int(cards) & _ONE_IN_EACH_SLOT * ((1 << rules.suit_bits) - 1)
+    """All six at once, or those of several plays as lanes. Adding 1 to a trump's place carries out of it."""
+    places = cards & _ONE_IN_EACH_SLOT * ((1 << rules.suit_bits) - 1)
     doubled_ranks = cards - places >> rules.suit_bits - 1
     return doubled_ranks | (places + _ONE_IN_EACH_SLOT >> rules.suit_bits & _ONE_IN_EACH_SLOT)
 
@@ -129,6 +150,12 @@ def is_full(hand: Hand | Kinds) -> bool:
 
 
 @inlined
+def last_action(hand: Hand | Kinds) -> int:
+    """The highest that names three of its cards."""
+    return min(in_slot(hand, HAND - 1) * ACTIONS, ACTIONS - 1)  # without a branch on `is_full`
+
+
+@inlined
 def with_card(hand: Hand | Kinds, held: int, card: CardCode | Kind) -> Hand | Kinds:
     """Sort a card in among the `held`, without a branch, since its place cannot be predicted."""
     return lanes.sort_in(hand, held, card)
@@ -142,11 +169,11 @@ def opposite(action: int) -> int:
 
 @inlined
 def laid_by(hand: Hand | Kinds, action: int) -> Hand | Kinds:
-    row = action & 31  # tells the compiler that it is not negative
-    first = in_slot(hand, SLOTS[row, 0])
-    second = in_slot(hand, SLOTS[row, 1])
-    third = in_slot(hand, SLOTS[row, 2])
-    return first | second << SLOT_BITS | third << 2 * SLOT_BITS
+    row = np.uint64(action)  # spares the test for a negative index
+    first = hand >> as_int(_SHIFTS[row, 0]) & 0x0000FF
+    second = hand >> as_int(_SHIFTS[row, 1]) & 0x00FF00
+    third = hand >> as_int(_SHIFTS[row, 2]) & 0xFF0000
+    return first | second | third
 
 
 @inlined
@@ -155,18 +182,22 @@ def kept_by(hand: Hand | Kinds, action: int) -> Hand | Kinds:
 
 
 @inlined
-def laid_by_each_action(kinds: Kinds) -> tuple[Any, Any, Any]:
-    """The lowest, the middle and the highest kind of every play, as lanes."""
-    return lanes.unpack(kinds, _FIRSTS), lanes.unpack(kinds, _SECONDS), lanes.unpack(kinds, _THIRDS)
+def three_of(play: int) -> tuple[int, int, int]:
+    """What its slots hold."""
+    return in_slot(play, 0), in_slot(play, 1), in_slot(play, 2)
+
+
+@inlined
+def three_of_each_play(hand: int) -> tuple[Any, Any, Any]:
+    """`three_of` what each action lays, as lanes."""
+    return lanes.unpack(hand, _FIRSTS), lanes.unpack(hand, _SECONDS), lanes.unpack(hand, _THIRDS)
 
 
 @inlined
 def offer_of(kinds: Kinds) -> int:
     """The row of OFFERS that is the action mask of a sorted hand."""
-    twins = 0
-    for slot in range(HAND - 1):
-        twins |= (in_slot(kinds, slot) == in_slot(kinds, slot + 1)) << slot
-    return twins if is_full(kinds) else LAST_TRICK_OFFER
+    twins = lanes.flags(lanes.unpack(kinds, WORD_SLOTS) == lanes.unpack(kinds >> SLOT_BITS, WORD_SLOTS))
+    return max(twins & LAST_TRICK_OFFER - 1, LAST_TRICK_OFFER * (not is_full(kinds)))
 
 
 @inlined
@@ -190,9 +221,3 @@ def top_trump_of(strength: Strength) -> int:
 def parts_of(strength: Strength) -> tuple[bool, int, int]:
     """The arguments of `make_strength`."""
     return strength >= STRIKE, sum_of(strength), top_trump_of(strength)
-
-
-@inlined
-def tally_index(kind: Kind) -> int:
-    """Its rank's place in `State.shown`. An empty slot, which only a made-up game can lay, stays inside it."""
-    return max(rank_of(kind), 1) - 1

@@ -8,7 +8,7 @@ import numpy as np
 from taran_rl._common.compiling import bound
 from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl.envs._core import Deal, Game, Option, Scene, Setup, Traits, check_deck
-from taran_rl.envs._taran.cards import ACTIONS, make_card
+from taran_rl.envs._taran.cards import ACTIONS, make_card, sorted_deck
 from taran_rl.envs._taran.layout import BRIEF_SIZE, slice_sizes
 from taran_rl.envs._taran.narration import named_cards, narrate_taran, taran_scene
 from taran_rl.envs._taran.observation import (
@@ -35,11 +35,12 @@ class Taran(Game):
     def __init__(self, setup: Setup) -> None:
         self.rules = rules = rules_for(setup.options)
         self.plain_rules = tuple(rules)  # Numba takes microseconds to recognise a named tuple, at every call
+        self._sorted_deck = sorted_deck(rules)
         traits = Traits(rules.seats, rules.sides, plays_are_public=not rules.face_down, has_tricks=True)
         super().__init__(setup, traits, ACTIONS, slice_sizes(rules))
 
     def deal(self, states: np.ndarray, rows: np.ndarray, advance: bool = True) -> None:
-        deal_rows(states, rows, advance, self.plain_rules)
+        deal_rows(states, rows, advance, self._sorted_deck, self.plain_rules)
 
     def read_deal(self, state: Any) -> dict[str, Any]:
         attacker, *lots = state["attackers"][: self.rules.tricks].tolist()

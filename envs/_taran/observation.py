@@ -2,6 +2,8 @@
 
 A card's value is its kind over `2 * ranks + 1`, which is (rank + ½ if trump) / (ranks + ½).
 Little here branches on the game, since the games of a batch are at different points.
+
+The slices are written from first to last, in lanes that may *spill* into those still to come.
 """
 
 from typing import Any
@@ -14,16 +16,18 @@ from taran_rl.envs._taran.cards import (
     EACH_ACTION,
     NO_OFFER,
     OFFERS,
+    RANKS_AT_ONCE,
     SLOT_BITS,
     STRIKE,
     SUM_SHIFT,
+    WORD_SLOTS,
     Kinds,
     cards_in,
-    is_full,
     kinds_of,
+    last_action,
     offer_of,
     rank_of,
-    tally_of,
+    tallies_of,
     trumps_in,
 )
 from taran_rl.envs._taran.layout import (
@@ -53,13 +57,13 @@ from taran_rl.envs._taran.rules import (
     side_tricks,
     strongest_seat,
 )
-from taran_rl.envs._taran.state import FORFEIT, MAX_TRICKS, PLAY, Rules, State, stock_after, with_known_seats
+from taran_rl.envs._taran.state import FORFEIT, HAND, MAX_TRICKS, PLAY, Rules, State, stock_after, with_known_seats
 
-_HAND_SLOTS = (0, 1, 2, 3, 4, 5)
 _PLAY_SLOTS = (0, 1, 2)
-_LEFT_SLOTS, _RIGHT_SLOTS = _HAND_SLOTS[:-1], _HAND_SLOTS[1:]
-_AT_ONCE = 8  # ranks or tricks; it divides the length of `shown`, and is less than that of the history
-_FROM_ONE = tuple(range(1, _AT_ONCE + 1))
+_TRICKS_AT_ONCE = 12  # no history is shorter
+_EACH_TRICK = tuple(range(_TRICKS_AT_ONCE))
+# Where the cards lie in the bytes of two or of four plays running.
+_TWO_PLAYS, _FOUR_PLAYS = (tuple(4 * play + slot for play in range(plays) for slot in range(PLAY)) for plays in (2, 4))
 
 
 @kernel
@@ -72,10 +76,10 @@ def observe_rows(
     masks: np.ndarray,
 ) -> None:
     rules = Rules(*plain_rules)
-    for index, row in enumerate(rows):
-        game = games[np.uint64(row)]
+    for index in range(len(rows)):
+        game = games[np.uint64(rows[index])]
         seat = seats[index] if len(seats) else game.player
-        observe(game, as_int(seat), rules, observations[index], masks[index])
+        observe(game, as_int(np.uint8(seat)), rules, observations[index], masks[index])
 
 
 @kernel
@@ -88,13 +92,11 @@ def observe_brief_rows(
     masks: np.ndarray,
 ) -> None:
     """Only the first BRIEF_SIZE columns. A match of baselines needs no more, and so compiles no more."""
-    for index, row in enumerate(rows):
-        game, out = games[np.uint64(row)], observations[index]
+    for index in range(len(rows)):
+        game = games[np.uint64(rows[index])]
+        seat = seats[index] if len(seats) else game.player
         rules = with_known_seats(game, Rules(*plain_rules))
-        seat = as_int(np.uint8(seats[index] if len(seats) else game.player))
-        _, attack, leader = _observe_brief(game, seat, rules, out, masks[index])
-        if rules.face_down:
-            lanes.store(out, ATTACK_AT, _values(attack * (seat == leader), _PLAY_SLOTS, rules))
+        _observe_brief(game, as_int(np.uint8(seat)), rules, observations[index], masks[index])
 
 
 @kernel
@@ -106,7 +108,7 @@ def take_turn(games: np.ndarray, plain_rules: Any, observation: np.ndarray, mask
         if not is_lawful(game, action):
             return -1
         move(game, action, rules)
-    observe(game, as_int(game.player), rules, observation, mask)
+    observe(game, as_int(np.uint8(game.player)), rules, observation, mask)
     standing = as_int(game.player) * (FORFEIT + 1) + as_int(game.end)
     for seat in range(len(game.tricks)):
         standing = standing * (MAX_TRICKS + 1) + as_int(game.tricks[seat])
@@ -115,115 +117,116 @@ def take_turn(games: np.ndarray, plain_rules: Any, observation: np.ndarray, mask
 
 @inlined
 def _observe_brief(game: State, seat: int, rules: Rules, out: np.ndarray, mask: np.ndarray) -> tuple[Kinds, Kinds, int]:
-    """The mask, the hand and the attack, as if face up. Returns the last two, and the seat that laid the attack."""
+    """The mask, the hand and the attack. Returns the hand, the attack (hidden or not) and the seat that laid it."""
     kinds = kinds_of(game.hands[seat], rules)
     offer = offer_of(kinds) if (game.player == seat) & (game.end == 0) else NO_OFFER
-    lanes.store(mask, 0, lanes.load(OFFERS[offer], 0, ACTIONS))
-    _write_hand(kinds, rules, out)
+    lanes.store(mask, 0, lanes.load(OFFERS[np.uint64(offer)], 0, ACTIONS))
+    cards = lanes.unpack(kinds, WORD_SLOTS)
+    lanes.store(out, HAND_AT, _values(cards, rules))
+    next_ranks = rank_of(lanes.unpack(kinds >> SLOT_BITS, WORD_SLOTS))
+    lanes.store(out, PAIRS_AT, lanes.where((cards > 0) & (rank_of(cards) == next_ranks), 1.0, 0.0))
 
+    attack = leader = 0
     laid = plays_on_table(game, rules)
-    defending = laid > 0
-    trick = defending * current_trick(game, rules)  # after the last trick there is no current one to read
-    leader = ~game.player & 1 if rules.seats == 2 else strongest_seat(game, trick, laid, rules)
-    attack = defending * kinds_of(game.plays[leader, trick], rules)
-    lanes.store(out, ATTACK_AT, _values(attack, _PLAY_SLOTS, rules))
+    if laid:
+        trick = current_trick(game, rules)
+        leader = ~game.player & 1 if rules.seats == 2 else strongest_seat(game, trick, laid, rules)
+        attack = kinds_of(as_int(game.plays[np.uint64(leader), trick]), rules)
+    may_see = (rules.face_down == 0) | (seat == leader)
+    lanes.store(out, ATTACK_AT, _values(lanes.unpack(attack * may_see, _PLAY_SLOTS), rules))
     return kinds, attack, leader
 
 
 @inlined
 def observe(game: State, seat: int, rules: Rules, out: np.ndarray, mask: np.ndarray) -> None:
     rules = with_known_seats(game, rules)
-    seats = rules.seats
-    seat = as_int(np.uint8(seat))
     to_move = (game.player == seat) & (game.end == 0)
     defending = plays_on_table(game, rules) > 0
-    trick = defending * current_trick(game, rules)
     kinds, attack, leader = _observe_brief(game, seat, rules, out, mask)
+    # Face down, only the attacker knows the attack until both plays are turned up.
+    hidden = attack * ((rules.face_down != 0) & (seat != leader))
 
-    out[TURN_AT] = to_move & (not defending)
-    out[TURN_AT + 1] = to_move & defending
-    for place in range(seats):
-        tricks = game.tricks[np.uint8(seat_after(seat, place, rules.seats))]
-        out[TRICKS_AT + place] = np.float32(tricks) * np.float32(1 / rules.tricks)
+    _write_turn_and_tricks(game, seat, to_move, defending, rules, out)
     _write_plays(kinds, attack, to_move, rules, out)
-    _write_counts(game, kinds, attack * (seat != leader), rules, out)
+    _write_counts(game, kinds, hidden, rules, out)
     begun = current_trick(game, rules) + (defending | (game.end == 0))
     _write_history(game, seat, begun, rules, out)
-    if rules.face_down:
-        _hide_attack(attack * (seat != leader), trick, rules, out)
-    if seats > 2:
+    if hidden:
+        lanes.store(out, plays_at(1, rules) + PLAY * current_trick(game, rules), lanes.of(_PLAY_SLOTS) * 0)
+    if rules.seats > 2:
         _write_group(game, seat, begun, leader, rules, out)
 
 
 @inlined
-def _hide_attack(hidden: Kinds, trick: int, rules: Rules, out: np.ndarray) -> None:
-    """Face down, only the attacker knows the attack until both plays are turned up. `hidden` is 0 for the attacker."""
-    may_see = hidden == 0
-    for at in (ATTACK_AT, plays_at(1, rules) + PLAY * trick):
-        lanes.store(out, at, lanes.load(out, at, PLAY) * may_see)
-    lanes.store(out, strengths_at(rules) + ACTIONS, lanes.of(EACH_ACTION) * 0)  # no play is known to win
+def _values(kinds: Any, rules: Rules) -> Any:
+    return kinds * (1 / (2 * rules.ranks + 1))
 
 
 @inlined
-def _values(kinds: Kinds, slots: tuple[int, ...], rules: Rules) -> Any:
-    return lanes.unpack(kinds, slots) * (1 / (2 * rules.ranks + 1))
-
-
-@inlined
-def _write_hand(kinds: Kinds, rules: Rules, out: np.ndarray) -> None:
-    lanes.store(out, HAND_AT, _values(kinds, _HAND_SLOTS, rules))
-    ranks = rank_of(lanes.unpack(kinds, _LEFT_SLOTS))
-    next_ranks = rank_of(lanes.unpack(kinds, _RIGHT_SLOTS))
-    lanes.store(out, PAIRS_AT, (ranks > 0) & (ranks == next_ranks))
+def _write_turn_and_tricks(
+    game: State, seat: int, to_move: bool, defending: bool, rules: Rules, out: np.ndarray
+) -> None:
+    counts = 0  # a byte each
+    for place in range(rules.seats):
+        counts |= as_int(game.tricks[np.uint8(seat_after(seat, place, rules.seats))]) << SLOT_BITS * place
+    counts = counts << 2 * SLOT_BITS | to_move << SLOT_BITS * defending
+    scales = lanes.where(lanes.of(WORD_SLOTS) < TRICKS_AT - TURN_AT, 1.0, 1 / rules.tricks)
+    lanes.store(out, TURN_AT, lanes.unpack(counts, WORD_SLOTS) * scales)
 
 
 @inlined
 def _write_plays(kinds: Kinds, attack: Kinds, to_move: bool, rules: Rules, out: np.ndarray) -> None:
-    lawful = lanes.of(EACH_ACTION) < to_move * (1 + (ACTIONS - 1) * is_full(kinds))
+    to_beat = play_strength(attack) if attack and not rules.face_down else 2 * STRIKE  # no play is known to win
+    lawful = lanes.of(EACH_ACTION) < to_move * (1 + last_action(kinds))
     strengths = lanes.where(lawful, strengths_of(kinds), 0)
     # Strengths are mapped into (0, 1) in the same order, and strikes have the top quarter.
     point = 1 / ((PLAY * rules.ranks + 1) << SUM_SHIFT)
-    plain = strengths * (0.75 * point)
-    strikes = (strengths - STRIKE) * (0.25 * point) + 0.75
-    lanes.store(out, strengths_at(rules), lanes.where(strengths < STRIKE, plain, strikes))
-    to_beat = play_strength(attack) + 2 * STRIKE * (attack == 0)
-    lanes.store(out, strengths_at(rules) + ACTIONS, beats(strengths, to_beat, rules))
+    are_plain = strengths < STRIKE
+    scaled = (strengths & STRIKE - 1) * lanes.where(are_plain, 0.75 * point, 0.25 * point)
+    lanes.store(out, strengths_at(rules), lanes.where(are_plain, scaled, scaled + 0.75))
+    lanes.store(out, strengths_at(rules) + ACTIONS, lanes.where(beats(strengths, to_beat, rules), 1.0, 0.0))
 
 
 @inlined
-def _write_counts(game: State, kinds: Kinds, face_down: Kinds, rules: Rules, out: np.ndarray) -> None:
-    """The highest ranks go first, since they spill into the slices that follow. Write the history afterwards."""
-    for low in range((rules.ranks - 1) // _AT_ONCE * _AT_ONCE, -1, -_AT_ONCE):
-        own = _tallies(kinds, _HAND_SLOTS, low)
-        seen = own + lanes.load(game.shown, low, _AT_ONCE)
-        if rules.face_down:
-            seen = seen - _tallies(face_down, _PLAY_SLOTS, low)
+def _write_counts(game: State, kinds: Kinds, hidden: Kinds, rules: Rules, out: np.ndarray) -> None:
+    """The highest ranks go first, since they spill into the slices that follow."""
+    low = (rules.ranks - 1) // RANKS_AT_ONCE * RANKS_AT_ONCE
+    while low >= 0:
+        own = tallies_of(kinds, HAND, low)
+        seen = own + lanes.load(game.shown, low, RANKS_AT_ONCE) - tallies_of(hidden, PLAY, low)
         lanes.store(out, held_at(rules) + low, min(cards_in(own), PLAY) * (1 / PLAY))
         lanes.store(out, unseen_at(rules) + low, (rules.suits - cards_in(seen)) * (1 / rules.suits))
         lanes.store(out, unseen_at(rules) + rules.ranks + low, 1 - trumps_in(seen))
-
-
-@inlined
-def _tallies(kinds: Kinds, slots: tuple[int, ...], low: int) -> Any:
-    """Of some cards, for the lanes of the ranks above `low`. They are added up in one number, with four bits a rank."""
-    cards = lanes.unpack(kinds, slots)
-    places = rank_of(cards) - (low + 1)
-    each = lanes.where(places & -_AT_ONCE, 0, tally_of(cards) << 4 * (places & _AT_ONCE - 1))
-    return lanes.total(each) >> 4 * (lanes.of(_FROM_ONE) - 1) & 15
+        low -= RANKS_AT_ONCE
 
 
 @inlined
 def _write_history(game: State, seat: int, begun: int, rules: Rules, out: np.ndarray) -> None:
-    for start in range(0, rules.tricks, _AT_ONCE):  # this spills into the plays, so they come second
-        low = min(start, MAX_TRICKS - _AT_ONCE)
-        attacked = (lanes.load(game.attackers, low, _AT_ONCE) == seat) & (lanes.of(_FROM_ONE) + low < begun + 1)
-        lanes.store(out, attacked_at(rules) + low, attacked)
-    for pair in range((rules.tricks + 1) >> 1):
-        trick = np.uint64(min(2 * pair, rules.tricks - 2))  # an odd last trick pairs with the one before
-        for place in range(rules.seats):
-            plays = game.plays[np.uint8(seat_after(seat, place, rules.seats))]
-            both = kinds_of(plays[trick] | as_int(plays[trick + np.uint64(1)]) << SLOT_BITS * PLAY, rules)
-            lanes.store(out, plays_at(place, rules) + PLAY * as_int(trick), _values(both, _HAND_SLOTS, rules))
+    _write_attacked(game, seat, begun, 0, rules, out)
+    if rules.tricks > _TRICKS_AT_ONCE:
+        _write_attacked(game, seat, begun, MAX_TRICKS - _TRICKS_AT_ONCE, rules, out)
+    # The plays end the observation, and so must not spill: the last stretch overlaps the one before.
+    for place in range(rules.seats):
+        plays = game.plays[np.uint8(seat_after(seat, place, rules.seats))]
+        at, done = plays_at(place, rules), 0
+        while done + 4 <= rules.tricks:
+            _write_laid(lanes.load(plays, done, 4), _FOUR_PLAYS, at + PLAY * done, rules, out)
+            done += 4
+        while done < rules.tricks:
+            done = min(done, rules.tricks - 2)
+            _write_laid(lanes.load(plays, done, 2), _TWO_PLAYS, at + PLAY * done, rules, out)
+            done += 2
+
+
+@inlined
+def _write_attacked(game: State, seat: int, begun: int, low: int, rules: Rules, out: np.ndarray) -> None:
+    attacked = (lanes.load(game.attackers, low, _TRICKS_AT_ONCE) == seat) & (lanes.of(_EACH_TRICK) < begun - low)
+    lanes.store(out, attacked_at(rules) + low, lanes.where(attacked, 1.0, 0.0))
+
+
+@inlined
+def _write_laid(plays: Any, cards: tuple[int, ...], at: int, rules: Rules, out: np.ndarray) -> None:
+    lanes.store(out, at, _values(lanes.unpack(kinds_of(plays, rules), cards), rules))
 
 
 @inlined

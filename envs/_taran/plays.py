@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from taran_rl._common.compiling import inlined, lanes
-from taran_rl.envs._taran.cards import Kinds, Strength, laid_by, laid_by_each_action, opposite
+from taran_rl.envs._taran.cards import Kinds, Strength, laid_by, opposite, ranks_of, three_of_each_play
 from taran_rl.envs._taran.rules import play_strength, strength_of_cards
 
 
@@ -23,7 +23,8 @@ def reserve_strength(kinds: Kinds, action: int) -> Strength:
 @inlined
 def strengths_of(kinds: Kinds) -> Any:
     """`action_strength` for every action, as lanes."""
-    return strength_of_cards(*laid_by_each_action(kinds))
+    ranks, trump_ranks = ranks_of(kinds)
+    return strength_of_cards(three_of_each_play(ranks), three_of_each_play(trump_ranks))
 
 
 @inlined

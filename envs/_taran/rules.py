@@ -8,24 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from taran_rl._common.compiling import as_int, helper, inlined, kernel
+from taran_rl._common.compiling import as_int, inlined, kernel, lanes
 from taran_rl.envs._core import FIRST_LOT_DRAW, NEXT_KEY_DRAW, TRUMP_DRAW, draw, draw_below, reward_for, shuffle
 from taran_rl.envs._taran.cards import (
+    RANKS_AT_ONCE,
     Hand,
-    Kind,
     Kinds,
     Strength,
-    in_slot,
-    is_full,
     kept_by,
     kinds_of,
     laid_by,
-    make_card,
+    last_action,
     make_strength,
-    rank_of,
-    tally_index,
-    tally_of,
-    trump_rank_of,
+    ranks_of,
+    tallies_of,
+    three_of,
     with_card,
 )
 from taran_rl.envs._taran.state import (
@@ -33,6 +30,8 @@ from taran_rl.envs._taran.state import (
     FORFEIT,
     HAND,
     LOT,
+    MAX_CARDS,
+    MAX_TRICKS,
     PLAY,
     PLAYED_OUT,
     WINNER,
@@ -45,16 +44,16 @@ from taran_rl.envs._taran.state import (
 # The deal
 
 
-@helper
-def deal(game: State, rules: Rules) -> None:
+@inlined
+def deal(game: State, sorted_deck: np.ndarray, rules: Rules) -> None:
     """Shuffle, pick the trump and draw the lots, all from the game's key."""
-    for rank in range(rules.ranks):
-        for place in range(rules.suits):
-            game.deck[np.uint64(rank * rules.suits + place)] = make_card(rank + 1, place, rules)
+    lanes.store(game.deck, 0, lanes.load(sorted_deck, 0, MAX_CARDS))
     shuffle(game.deck, rules.ranks * rules.suits, game.key)
     game.trump = draw_below(game.key, TRUMP_DRAW, rules.suits)
-    for trick in range(rules.tricks if rules.next_attacker == LOT else 1):
+    for trick in range(rules.tricks):
         game.attackers[trick] = draw_below(game.key, FIRST_LOT_DRAW + trick, seats_in(game, rules))
+        if rules.next_attacker != LOT:
+            break
     begin(game, rules)
 
 
@@ -69,9 +68,9 @@ def begin(game: State, rules: Rules) -> None:
             hand = with_card(hand, slot, game.deck[HAND * seat + slot])
         game.hands[seat] = hand
         game.tricks[seat] = game.rewards[seat] = 0
-        for trick in range(rules.tricks):
+        for trick in range(MAX_TRICKS):  # a constant length is cleared in a few instructions
             game.plays[seat, trick] = 0
-    for rank in range(rules.ranks):
+    for rank in range(MAX_CARDS):
         game.shown[rank] = 0
 
 
@@ -99,7 +98,7 @@ def seat_after(seat: int, turns: int, seats: int) -> int:
 @inlined
 def is_lawful(game: State, action: int) -> bool:
     """Any three cards may be laid. In the last trick, only action 0 names three."""
-    return (action == 0) | is_full(game.hands[np.uint8(game.player)])
+    return action <= last_action(game.hands[np.uint8(game.player)])
 
 
 @inlined
@@ -119,21 +118,21 @@ def move(game: State, action: int, rules: Rules) -> None:
 
 @inlined
 def _show(game: State, play: Hand, rules: Rules) -> None:
-    kinds = kinds_of(play, rules)
-    for slot in range(PLAY):
-        kind = in_slot(kinds, slot)
-        game.shown[tally_index(kind)] += tally_of(kind)
+    kinds, low = kinds_of(play, rules), 0
+    while low < rules.ranks:
+        lanes.store(game.shown, low, lanes.load(game.shown, low, RANKS_AT_ONCE) + tallies_of(kinds, PLAY, low))
+        low += RANKS_AT_ONCE
 
 
 # Who takes it
 
 
 @kernel
-def strength_of_cards(first: Kind, second: Kind, third: Kind) -> Strength:
+def strength_of_cards(ranks: tuple[int, int, int], trump_ranks: tuple[int, int, int]) -> Strength:
     """A strike beats any other play; then the higher sum of ranks wins; then the higher trump."""
-    is_strike = (rank_of(first) == rank_of(second)) & (rank_of(second) == rank_of(third))
-    total = rank_of(first) + rank_of(second) + rank_of(third)
-    top_trump = max(max(trump_rank_of(first), trump_rank_of(second)), trump_rank_of(third))
+    is_strike = (ranks[0] == ranks[1]) & (ranks[1] == ranks[2])
+    total = ranks[0] + ranks[1] + ranks[2]
+    top_trump = max(max(trump_ranks[0], trump_ranks[1]), trump_ranks[2])
     return make_strength(is_strike, total, top_trump)
 
 
@@ -145,7 +144,8 @@ def beats(defence: Strength, attack: Strength, rules: Rules) -> bool:
 
 @kernel
 def play_strength(play: Kinds) -> Strength:
-    return strength_of_cards(in_slot(play, 0), in_slot(play, 1), in_slot(play, 2))
+    ranks, trump_ranks = ranks_of(play)
+    return strength_of_cards(three_of(ranks), three_of(trump_ranks))
 
 
 @kernel
@@ -156,14 +156,13 @@ def laid_strength(game: State, seat: int, trick: int, rules: Rules) -> Strength:
 @inlined
 def strongest_seat(game: State, trick: int, plays: int, rules: Rules) -> int:
     """Who laid the strongest of a trick's first `plays`."""
-    winner = attacker = as_int(game.attackers[trick])
-    best = laid_strength(game, attacker, trick, rules)
+    attacker = as_int(game.attackers[trick])
+    best, best_turn = laid_strength(game, attacker, trick, rules), 0
     for turn in range(1, plays):
-        seat = seat_after(attacker, turn, seats_in(game, rules))
-        answer = laid_strength(game, seat, trick, rules)
-        winner += (seat - winner) * beats(answer, best, rules)
+        answer = laid_strength(game, seat_after(attacker, turn, seats_in(game, rules)), trick, rules)
+        best_turn = max(best_turn, turn * beats(answer, best, rules))
         best = max(best, answer)
-    return winner
+    return seat_after(attacker, best_turn, seats_in(game, rules))
 
 
 @kernel
@@ -275,12 +274,13 @@ def _forfeit(game: State, rules: Rules) -> None:
 
 
 @kernel
-def deal_rows(games: np.ndarray, rows: np.ndarray, advance: bool, plain_rules: Any) -> None:
+def deal_rows(games: np.ndarray, rows: np.ndarray, advance: bool, sorted_deck: np.ndarray, plain_rules: Any) -> None:
     rules = Rules(*plain_rules)
     for row in rows:
+        game = games[np.uint64(row)]
         if advance:
-            games[row].key = draw(games[row].key, NEXT_KEY_DRAW)
-        deal(games[row], rules)
+            game.key = draw(game.key, NEXT_KEY_DRAW)
+        deal(game, sorted_deck, rules)
 
 
 @kernel
@@ -296,8 +296,8 @@ def step_rows(games: np.ndarray, rows: np.ndarray, actions: np.ndarray, plain_ru
     """Make one move in each unfinished game. Returns how many were forfeited."""
     rules = Rules(*plain_rules)
     forfeits = 0
-    for index, row in enumerate(rows):
-        game = games[np.uint64(row)]
+    for index in range(len(rows)):
+        game = games[np.uint64(rows[index])]
         if game.end:
             continue
         if is_lawful(game, actions[index]):

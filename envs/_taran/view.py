@@ -94,7 +94,10 @@ def strength(play: Iterable[Card] | str) -> int:
     """
     if isinstance(play, tuple | list) and not play:
         return 0
-    return int(strength_of_cards(*(int(2 * card.rank + card.trump) for card in _three_cards(play))))
+    ranks, trump_ranks = zip(
+        *((int(card.rank), int(card.rank * card.trump)) for card in _three_cards(play)), strict=True
+    )
+    return int(strength_of_cards(ranks, trump_ranks))
 
 
 def action_for(hand: Iterable[Card] | str, play: Iterable[Card] | str) -> int:

@@ -54,6 +54,15 @@ def test_bytes():
     assert apply(0x7F00000000C0F0, np.array([1.9, np.nan, 300, -4], np.float32)) == (0xF2F100, 0xFF0001)
 
 
+def test_the_bytes_of_lanes_and_a_flag_for_each():
+    @numba.njit
+    def apply(words):
+        loaded = lanes.load(words, 0, 4)
+        return lanes.pack(lanes.unpack(loaded, (0, 2, 9, 15))), lanes.flags(loaded)
+
+    assert apply(np.array([0x030201, 0, 0xF100, -1], np.int32)) == (0xFFF10301, 0b1101)
+
+
 def test_a_byte_is_sorted_in():
     sort_in, rng = numba.njit(lambda word, count, byte: lanes.sort_in(word, count, byte)), np.random.default_rng(0)
     for count in list(range(7)) * 50:
