@@ -14,7 +14,8 @@ _STAKES = 0.9 * 0.5 ** np.arange(14)
 
 
 def mean_score(counts: np.ndarray) -> float:
-    return float(counts @ _scores(counts) / counts.sum())
+    """Added up in whole numbers, since a sum of thirds would differ in its last digit from one processor to another."""
+    return float(counts @ np.arange(len(counts)) / (counts.sum() * (len(counts) - 1)))
 
 
 def variance(counts: np.ndarray) -> float:

@@ -39,4 +39,4 @@ def test_records_and_tournaments(taran, monkeypatch):
     monkeypatch.setattr("taran_rl.eval._tournaments.round_robin._play_pair", lambda *_: pytest.fail("played again"))
     stored = json.loads(Path("tournament/results.json").read_text())
     again = taran.json("tournament", "bait", "thrifty", "--game", "group", "--games", 12, "--out", "tournament")
-    assert again["scores"] == stored["scores"]
+    assert again["scores"] == [pytest.approx(row, abs=1e-15) for row in stored["scores"]]

@@ -1,11 +1,12 @@
 import itertools
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from scipy.stats import multinomial
 
 from taran_rl.eval._matches.matching import Stopping
-from taran_rl.eval._stats.intervals import anytime_interval, fixed_interval, rules_out
+from taran_rl.eval._stats.intervals import anytime_interval, fixed_interval, mean_score, rules_out
 
 
 @pytest.mark.parametrize("games", [1, 2, 5, 12, 40])
@@ -50,3 +51,9 @@ def test_the_quick_test_agrees_with_the_interval():
         False,
         True,
     ]
+
+
+def test_a_mean_of_thirds_is_the_nearest_float():
+    for counts in np.random.default_rng(0).integers(1, 50, (200, 13)).tolist():
+        exact = Fraction(sum(count * twelfths for twelfths, count in enumerate(counts)), 12 * sum(counts))
+        assert mean_score(np.array(counts)) == float(exact)
