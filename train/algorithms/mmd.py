@@ -2,6 +2,7 @@
 
 Policy gradient, with two penalties: for leaving the policy that played the games, and for leaving the *magnet*, which
 here is uniform play. The second damps the cycles of self-play. As it fades, the policy approaches an equilibrium.
+The settings `spread` and `muon` are our additions, and are off by default.
 """
 
 from collections.abc import Iterator
@@ -36,10 +37,17 @@ class Settings:
     proximity: float = 0.1  # the weight of the other
     epochs: int = 1  # passes over each batch of games
     minibatches: int = 4  # in each pass
+    # A pull to the magnet by squared distance. Unlike the KL divergence, it leaves no weight on a clearly bad action.
+    spread: float = 0.0  # its weight, which falls to `final_spread`
+    final_spread: float = 0.0
+    last_choice_spread: float = 0.0  # added at a player's last choice, where the advantages are largest
+    muon: bool = False  # trains the matrices with Muon (Jordan et al., 2024) instead of Adam
 
     def __post_init__(self) -> None:
         if (self.opponent, self.partner) != ("self", "self"):
             raise ValueError('mmd plays every seat itself, so opponent and partner must be "self"')
+        if self.muon and not hasattr(torch.optim, "Muon"):
+            raise ValueError("muon needs torch 2.9 or later")
         if self.device == "auto":
             self.device = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -47,6 +55,14 @@ class Settings:
 def mlp(inputs: int, width: int, outputs: int) -> torch.nn.Module:
     hidden = (torch.nn.Linear(inputs, width), torch.nn.ReLU(), torch.nn.Linear(width, width), torch.nn.ReLU())
     return torch.nn.Sequential(*hidden, torch.nn.Linear(width, outputs))
+
+
+def optimisers_for(network: torch.nn.Module, settings: Settings) -> list[torch.optim.Optimizer]:
+    if not settings.muon:
+        return [torch.optim.Adam(network.parameters(), fused=True)]
+    biases, matrices = ([each for each in network.parameters() if each.ndim == axes] for axes in (1, 2))
+    muon = torch.optim.Muon(matrices, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    return [torch.optim.Adam(biases, fused=True), muon]
 
 
 def evaluate(network: torch.nn.Module, seen: torch.Tensor, legal: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -73,8 +89,11 @@ def play(network: torch.nn.Module, batch: Any, settings: Settings) -> tuple[int,
         paid, finished = batch.step(actions)
         rewards += paid
     ahead, experience = np.asarray(rewards), []  # for each game and seat, the λ-return from its next turn on
+    is_last = np.ones(ahead.shape, bool)
     for players, values, columns in reversed(turns):
-        experience.append((*columns, torch.as_tensor(ahead[players], device=settings.device)))
+        known_later = (torch.as_tensor(array[players], device=settings.device) for array in (ahead, is_last))
+        experience.append((*columns, *known_later))
+        is_last[players] = False
         ahead[players] = settings.trace * ahead[players] + (1 - settings.trace) * values
     return moves, [torch.cat(column) for column in zip(*experience, strict=True)]
 
@@ -84,7 +103,7 @@ def train(given: dict[str, Any], seed: int, out: Path) -> Iterator[tuple[int, Po
     torch.manual_seed(seed)
     batch = make_batch(settings.game, settings.games, seed, autoreset=False, **settings.rules)
     network = mlp(batch.observation_size, settings.width, batch.action_count + 1).to(settings.device)
-    optimiser = torch.optim.Adam(network.parameters(), fused=True)
+    optimisers = optimisers_for(network, settings)
     agent = from_torch(lambda seen: network(seen.to(settings.device))[:, :-1])
     steps, reports = 0, 1
     while True:
@@ -96,19 +115,24 @@ def train(given: dict[str, Any], seed: int, out: Path) -> Iterator[tuple[int, Po
             reports += 1
         steps += moves
         left = 1 - steps / settings.steps
-        optimiser.param_groups[0]["lr"] = settings.learning_rate * left
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = settings.learning_rate * left
         magnet = left * settings.magnet + (1 - left) * settings.final_magnet
+        spread = left * settings.spread + (1 - left) * settings.final_spread
         orders = (torch.randperm(len(experience[0]), device=settings.device) for _ in range(settings.epochs))
         for rows in (part for order in orders for part in order.chunk(settings.minibatches)):
-            seen, legal, chosen, old_log_policy, returns = (column[rows] for column in experience)
+            seen, legal, chosen, old_log_policy, returns, is_last = (column[rows] for column in experience)
             log_policy, values = evaluate(network, seen, legal)
             log_ratios = log_policy - old_log_policy
             gain = log_ratios.gather(1, chosen[:, None])[:, 0].exp() * (returns - values.detach())
             # Two KL divergences. That from uniform play is the negative entropy, up to a constant.
             penalty = (log_policy.exp() * (magnet * log_policy + settings.proximity * log_ratios)).sum(dim=1)
+            if spread or settings.last_choice_spread:
+                penalty += (spread + settings.last_choice_spread * is_last) * (2 * log_policy).exp().sum(dim=1)
             loss = ((returns - values) ** 2 / 2 - gain + penalty).mean()
-            optimiser.zero_grad()
+            network.zero_grad()
             loss.backward()
-            optimiser.step()
+            for optimiser in optimisers:
+                optimiser.step()
     save_file(network.state_dict(), out / "weights.safetensors")
     yield steps, agent

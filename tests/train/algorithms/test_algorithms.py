@@ -7,6 +7,8 @@ import pytest
 from helpers import positions
 from textbook_games import Kuhn, Nim
 
+from taran_rl.envs import make_batch, read_observation
+
 NAMES = ("dqn", "pg", "mmd", "nfsp")
 
 
@@ -41,6 +43,7 @@ def test_without_hidden_cards_the_plain_methods_learn_perfect_play(name, monkeyp
             "mmd",
             {"magnet": 0.1, "final_magnet": 0.1, "steps": 2**20},
         ),  # the stakes are 2, so a weaker magnet lets it cycle
+        ("mmd", {"magnet": 0.02, "spread": 0.2, "final_spread": 0.1, "muon": True, "steps": 2**20}),
         ("nfsp", {"learning_rate": 0.003, "steps": 2**21}),
     ],
 )
@@ -61,3 +64,13 @@ def test_each_keeps_to_its_budget_and_its_seed(name, tmp_path):
     assert not np.array_equal(first[-1][1](*asked), other[-1][1](*asked))
     with pytest.raises(ValueError, match='must be "self"'):
         next(module(name).train({"opponent": "thrifty"}, 0, tmp_path))
+
+
+def test_mmd_marks_each_players_last_choice():
+    mmd, games = module("mmd"), 50
+    batch = make_batch("blind_mini", games, 0, autoreset=False)
+    network = mmd.mlp(batch.observation_size, 8, batch.action_count + 1)
+    _, (seen, *_, is_last) = mmd.play(network, batch, mmd.Settings())
+    stocks = [read_observation(observation, "blind_mini").stock for observation in seen.numpy()]
+    assert is_last.tolist() == [stock == 0 for stock in stocks]
+    assert is_last.sum() == 2 * games
