@@ -1,7 +1,6 @@
 """Parses the command line, runs a command, and turns a user's mistake into one line."""
 
 import argparse
-import atexit
 import functools
 import gc
 import json
@@ -13,6 +12,7 @@ from typing import Any, NoReturn, TextIO
 
 from taran_rl._common.advice import advising_in_flags
 from taran_rl._common.errors import InputError
+from taran_rl._common.last_sweep import skip_last_sweep
 from taran_rl._common.notice import noticing_compiling
 from taran_rl._common.text import printable
 from taran_rl.cli._arguments import add_common
@@ -49,9 +49,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code."""
     # Small networks gain nothing from threads, and lose much when runs share a machine.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    # Numba's imports make many lasting objects. Sweeping them, on the way in and out, slows a short command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(50_000)  # Numba's imports make many lasting objects, and sweeping them slows a short command
+    if arguments is None:  # otherwise this is part of a user's program
+        skip_last_sweep()
     tolerate_any_text()
     try:
         options = _parser().parse_args(arguments)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from taran_rl._common.errors import InputError, unknown
 from taran_rl._common.files import user_path
+from taran_rl._common.last_sweep import keep_last_sweep
 from taran_rl.agents._plugins.isolation import FolderModules, is_users_file
 
 PLUGIN_PREFIX = "_taran_plugin_"
@@ -51,6 +52,7 @@ def imports_of(plugin: PluginName) -> Callable[[], contextlib.AbstractContextMan
 
 
 def plugin_module(plugin: PluginName) -> ModuleType:
+    keep_last_sweep()
     try:
         with imports_of(plugin)():
             return _import_file(plugin.file) if plugin.file else _import_module(plugin.source)

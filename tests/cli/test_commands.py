@@ -1,9 +1,11 @@
 import dataclasses
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from helpers import TINY_RUN, run_python, write_toml
+from helpers import TARAN, TINY_RUN, run_python, write_toml
 
 from taran_rl.cli._commands.match import _describe
 from taran_rl.eval import match
@@ -81,7 +83,12 @@ def test_a_mistake_gets_one_line(taran, arguments, message):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "absent"), [(["--help"], "numpy"), (["match", "champion", "bait", "--games", "10"], "torch")]
+    ("arguments", "absent"),
+    [
+        (["--help"], "numpy"),
+        (["match", "champion", "bait", "--games", "10"], "torch"),
+        (["match", "champion", "bait", "--games", "10"], "scipy.special"),
+    ],
 )
 def test_quick_commands_import_nothing_heavy(arguments, absent):
     code = f"""
@@ -91,6 +98,31 @@ with contextlib.suppress(SystemExit):
     main({arguments})
 print({absent!r} in sys.modules)"""
     assert run_python(code).splitlines()[-1] == "False"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [[*TARAN, "match", "mine.py:agent", "bait", "--games", "2"], [sys.executable, "mine.py"]],
+    ids=["plug-in", "caller"],
+)
+def test_a_users_objects_are_closed_at_exit(tmp_path, command):
+    (tmp_path / "mine.py").write_text("""
+from taran_rl.cli import main
+class Log:
+    def __init__(self):
+        self.file = open("log.txt", "w")
+        self.callback = self.__del__  # a cycle, which only the collector frees
+    def __del__(self):
+        self.file.write("kept")
+        self.file.close()
+LOG = Log()
+def agent(observations, masks):
+    return masks / masks.sum(axis=1, keepdims=True)
+if __name__ == "__main__":
+    main(["match", "bait", "bait", "--games", "2"])
+""")
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert (tmp_path / "log.txt").read_text() == "kept"
 
 
 def test_a_terminal_without_the_suits_gets_letters(tmp_path):
