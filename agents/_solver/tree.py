@@ -10,10 +10,10 @@ two *blocks* of sets, the attacker's and then the defender's, and the nodes afte
 
 import functools
 import itertools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import comb
 
 from taran_rl._common.compiling import as_int, inlined, kernel
 from taran_rl.agents._solver.tree_size import blocks_at, deck_counts
@@ -153,7 +153,7 @@ def _moves(hands: np.ndarray, triples: np.ndarray) -> Moves:
 
 
 def _members(pools: np.ndarray, groups: np.ndarray) -> Members:
-    choices = comb(np.arange(taran.MAX_CARDS + 1)[:, None], np.arange(HAND + 1))
+    choices = np.array([[math.comb(n, k) for k in range(HAND + 1)] for n in range(taran.MAX_CARDS + 1)], float)
     start = np.zeros(len(pools) + 1, np.int64)
     _list_members(pools, groups, choices, start, np.empty(0, np.uint32), np.empty(0))
     members = Members(start, np.empty(start[-1], np.uint32), np.empty(start[-1]))

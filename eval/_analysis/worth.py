@@ -7,15 +7,13 @@ are known once the stock is empty, and the last two tricks are played perfectly.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from taran_rl.agents._scripted import ending_action_rewards, ending_rewards
 from taran_rl.envs._core import Policy, Stream, choose, copies_of, game_keys
 from taran_rl.envs._simulating import sample_states
 from taran_rl.envs._taran import Taran
-from taran_rl.eval._stats import ALPHA
+from taran_rl.eval._stats import Z
 
-_Z = float(-ndtri(ALPHA / 2))
 _DEALS_AT_ONCE = 512
 _FEWEST_DEALS, _MOST_DEALS = 64, 4096  # of `deals_within`
 
@@ -94,7 +92,7 @@ def _summary(scores: np.ndarray, is_exact: bool) -> Worths:
     if is_exact:
         return Worths(means, 0 * means, means, means, shortfalls[0], 0 * means)
     centres, errors = _padded_mean(scores, lowest=0)
-    lows, highs = (centres - _Z * errors).clip(0, means), (centres + _Z * errors).clip(means, 1)
+    lows, highs = (centres - Z * errors).clip(0, means), (centres + Z * errors).clip(means, 1)
     _, cost_errors = _padded_mean(shortfalls, lowest=-1)
     cost_errors[means.argmax()] = 0
     return Worths(means, errors, lows, highs, shortfalls.mean(axis=0), cost_errors)
@@ -105,7 +103,7 @@ def _padded_mean(samples: np.ndarray, lowest: float) -> tuple[np.ndarray, np.nda
 
     As in `fixed_interval`, that keeps them honest where nearly all the samples agree.
     """
-    padding = _Z**2 / 2
+    padding = Z**2 / 2
     count = len(samples) + 2 * padding
     means = (samples.sum(axis=0) + padding * (lowest + 1)) / count
     squares = (np.square(samples).sum(axis=0) + padding * (lowest**2 + 1)) / count

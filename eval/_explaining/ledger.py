@@ -4,18 +4,16 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from taran_rl.agents._specs import Greedy
 from taran_rl.envs._taran import Taran
 from taran_rl.eval._explaining.differences import Differences, compare
 from taran_rl.eval._explaining.habits import HABITS, habits_of
 from taran_rl.eval._matches import Fixture
-from taran_rl.eval._stats import ALPHA, Interval
+from taran_rl.eval._stats import Interval, Z
 
 ROLES = ("attack", "defence")
 MOST_SUSPECTS = 256
-Z = float(-ndtri(ALPHA / 2))
 
 
 @dataclass(frozen=True)

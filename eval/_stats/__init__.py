@@ -5,9 +5,11 @@ from taran_rl.eval._stats.curves import Point, figures_of, read_curve, write_cur
 from taran_rl.eval._stats.intervals import (
     ALPHA,
     Interval,
+    Z,
     anytime_interval,
     fixed_interval,
     mean_score,
+    normal_limit,
     rules_out,
     variance,
 )
@@ -18,6 +20,7 @@ __all__ = [
     "Estimate",
     "Interval",
     "Point",
+    "Z",
     "anytime_interval",
     "common_curve",
     "cycles",
@@ -28,6 +31,7 @@ __all__ = [
     "interquartile_mean",
     "mean_score",
     "nash_average",
+    "normal_limit",
     "probability_of_improvement",
     "read_curve",
     "rules_out",

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
 
 _RESAMPLES = 2000
 
@@ -56,6 +55,8 @@ def common_curve(curves: Sequence[Sequence[tuple[int, list[float]]]]) -> list[di
 
 
 def _estimate(value: float, resampled: np.ndarray, seeds: int) -> Estimate:
+    from scipy.special import ndtr, stdtrit  # slow to import
+
     if seeds == 1:
         return Estimate(float(value), None, None)
     # Plain percentiles are too narrow with few seeds. These are widened as Student's t widens the normal.

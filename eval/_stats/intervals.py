@@ -5,12 +5,19 @@ games (loss, draw, win), five for pairs.
 """
 
 import numpy as np
-from scipy.special import ndtri
 
 Interval = tuple[float, float]
 ALPHA = 0.05
+Z = 1.9599639845400545  # `normal_limit(ALPHA)`, written out so that a match need not wait for SciPy to load
 # Shares of its wealth that each bettor stakes: between them they suit any edge, down to the tiniest.
 _STAKES = 0.9 * 0.5 ** np.arange(14)
+
+
+def normal_limit(alpha: float) -> float:
+    """How many standard errors a normal interval reaches to each side, if it may miss with chance `alpha`."""
+    from scipy.special import ndtri
+
+    return float(-ndtri(alpha / 2))
 
 
 def mean_score(counts: np.ndarray) -> float:
@@ -31,7 +38,7 @@ def fixed_interval(counts: np.ndarray, alpha: float = ALPHA) -> Interval:
     """
     if not counts.sum():
         return 0.0, 1.0
-    z = -ndtri(alpha / 2)
+    z = Z if alpha == ALPHA else normal_limit(alpha)
     padded = counts.astype(float)
     padded[[0, -1]] += z * z / 2
     centre = mean_score(padded)

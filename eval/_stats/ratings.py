@@ -1,10 +1,9 @@
 """Ratings from a matrix of scores, in which `scores[i, j]` is i's against j.
 
-SciPy's optimisers are slow to import, so each function imports its own.
+SciPy is slow to import, so each function imports the parts that it needs.
 """
 
 import numpy as np
-from scipy.special import expit, xlogy
 
 _ELO_PER_LOGIT = 400 / np.log(10)
 _RESAMPLES, _IMAGINED_DEALS = 1000, 2
@@ -13,6 +12,7 @@ _RESAMPLES, _IMAGINED_DEALS = 1000, 2
 def elo_ratings(scores: np.ndarray, games: float) -> np.ndarray:
     """The Bradley–Terry fit, with a mean of 0. One imagined draw a pair keeps an unbeaten agent finite."""
     from scipy.optimize import root
+    from scipy.special import expit
 
     earned = (scores + (0.5 - scores) / (games + 1)).sum(axis=1)
 
@@ -50,6 +50,7 @@ def nash_average(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Unlike a rating, it does not move when copies of an agent enter (Balduzzi et al., 2018).
     """
     from scipy.optimize import linprog, minimize
+    from scipy.special import xlogy
 
     edges = scores - 0.5
     count = len(scores)

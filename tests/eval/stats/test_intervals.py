@@ -6,7 +6,19 @@ import pytest
 from scipy.stats import multinomial
 
 from taran_rl.eval._matches.matching import Stopping
-from taran_rl.eval._stats.intervals import anytime_interval, fixed_interval, mean_score, rules_out
+from taran_rl.eval._stats.intervals import (
+    ALPHA,
+    Z,
+    anytime_interval,
+    fixed_interval,
+    mean_score,
+    normal_limit,
+    rules_out,
+)
+
+
+def test_the_written_out_limit_is_scipys():
+    assert normal_limit(ALPHA) == pytest.approx(Z, rel=1e-15)
 
 
 @pytest.mark.parametrize("games", [1, 2, 5, 12, 40])
