@@ -18,6 +18,7 @@ from taran_rl.train._comparisons.measures import Measure
 from taran_rl.train._comparisons.tables import with_caveats
 
 _BOLD_COLOURS = ("#000000", "#a50f15", "#6a1b9a", "#6b4e16")  # darker than any reference's
+_REFERENCE_COLOURS = tuple("#9a9a2e" if colour in _BOLD_COLOURS else colour for colour in COLOURS)
 _MARKERS = "osD^vP"
 _GREY = "#555555"
 _LABEL_HEIGHT = 0.05  # as a share of the axes
@@ -59,7 +60,7 @@ def _styles(own: int, references: int) -> list[dict[str, Any]]:
     ]
     thin = [
         {"color": colour, "marker": "o", "linewidth": 1.1, "markersize": 2.5, "zorder": 3}
-        for _, colour in zip(range(references), itertools.cycle(COLOURS))
+        for _, colour in zip(range(references), itertools.cycle(_REFERENCE_COLOURS))
     ]
     return [style | {"linestyle": "-"} for style in bold + thin]
 

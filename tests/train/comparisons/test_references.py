@@ -30,6 +30,11 @@ def test_equilibrium_parts_the_regularised_methods_from_the_others():
     assert max(found[name][1] for name in ("mmd", "ppo-mlp", "ppo-plays")) < min(found["dqn"][0], found["pg"][0])
 
 
+def test_a_plain_network_comes_close_to_equilibrium():
+    found = {entry["name"]: entry["exploitability_interval"] for entry in compare(["reference:equilibrium"])["entries"]}
+    assert found["mmd-tuned"][1] <= 0.05
+
+
 def test_the_shipped_data_is_small():
     assert sum(path.stat().st_size for path in REFERENCES.rglob("*.*")) <= 2_000_000
 
