@@ -55,6 +55,8 @@ def _views(game: Game, folder: Path) -> None:
     batch = make_batch(size=2, seed=0, **_setting(game))
     batch.step(batch.observe()[1].argmax(axis=1))
     batch.observe(seat=0)
+    held = make_batch(size=2, seed=0, autoreset=False, **_setting(game))
+    held.step(held.observe()[1].argmax(axis=1))
     batch.state()
     if isinstance(game, Taran):
         observations = batch.observe()[0]

@@ -138,6 +138,23 @@ def store(_: Any, array: Any, start: Any, lanes: Lanes) -> Any:
     return types.none(array, types.int64, lanes), emit
 
 
+@intrinsic(prefer_literal=True)
+def room(_: Any, count: Any) -> Any:
+    """An array of a constant `count` of bytes, on the stack. It is gone when the function that asked for it returns."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    result = types.Array(types.uint8, 1, "C")
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        array = context.make_array(result)(context, builder)
+        size, one = (context.get_constant(types.intp, each) for each in (count.literal_value, 1))
+        data = cgutils.alloca_once(builder, _BYTE, size=count.literal_value)
+        context.populate_array(array, data=data, shape=[size], strides=[one], itemsize=one, meminfo=None)
+        return array._getvalue()
+
+    return result(count), emit
+
+
 @intrinsic
 def reverse(_: Any, lanes: Lanes) -> Any:
     def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:

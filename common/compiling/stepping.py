@@ -1,7 +1,7 @@
 """Runs the kernels of chosen modules as plain Python, so that a debugger or `print` can follow a rule.
 
-`TARAN_STEP_THROUGH=rules` chooses every module named `rules`; a comma separates several names. What
-those kernels call in other modules stays compiled.
+`TARAN_STEP_THROUGH=rules` chooses every module whose name ends in `rules`; a comma separates several names.
+What those kernels call in other modules stays compiled. A chosen module must leave lanes to those.
 """
 
 import os
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-STEPPED_MODULES = frozenset(os.environ.get("TARAN_STEP_THROUGH", "").replace(",", " ").split())
+STEPPED_MODULES = tuple(os.environ.get("TARAN_STEP_THROUGH", "").replace(",", " ").split())
 
 
 class _Plain:
@@ -41,7 +41,7 @@ class _Plain:
 
 
 def is_stepped(function: Callable[..., Any]) -> bool:
-    return function.__module__.rpartition(".")[2] in STEPPED_MODULES
+    return function.__module__.endswith(STEPPED_MODULES)
 
 
 def run_as_python(function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

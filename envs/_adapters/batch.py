@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from taran_rl._common.compiling import kernel
 from taran_rl._common.errors import InputError, check_count, check_int, shown
 from taran_rl._common.threads import in_parts
 from taran_rl.envs._adapters.checks import MAX_SIZE, check_flag, check_options, check_size
@@ -97,23 +96,10 @@ class Batch:
         actions = game.actions_to_play(self._states, self._rows, actions, self._on_illegal)
         rewards = np.empty((self._size, game.traits.seats), np.float32)
         finished = np.empty(self._size, bool)
-        if any(in_parts(self._step_part, game.threads, self._states, actions, rewards, finished, self._players)):
+        move = game.move_and_redeal if self._autoreset else game.move_and_hold
+        if any(in_parts(move, game.threads, self._states, actions, rewards, finished, self._players)):
             warn_of_forfeit()
         return rewards, finished
-
-    def _step_part(
-        self, states: np.ndarray, actions: np.ndarray, rewards: np.ndarray, finished: np.ndarray, players: np.ndarray
-    ) -> int:
-        """All of one thread's work, so that it is woken only once. Returns the number of forfeits."""
-        held = None if self._autoreset else states["end"] != 0
-        forfeits = self._game.move(states, self._rows[: len(states)], actions)
-        _read_results(states, rewards, finished, players)
-        if held is not None:
-            rewards[held] = 0
-        elif len(ended := finished.nonzero()[0]):
-            self._game.deal(states, ended)
-            players[ended] = states["player"][ended]
-        return forfeits
 
 
 def make_batch(
@@ -181,13 +167,3 @@ def deal_in(game: Game, options: Mapping[str, Any] | None) -> list[Deal]:
     """The fixed deal in reset options, if any. Wrappers pass other keys through, so those are no error."""
     deal = {key: value for key, value in check_options(options).items() if key in game.deal_keys}
     return [deal] if deal else []
-
-
-@kernel
-def _read_results(games: np.ndarray, rewards: np.ndarray, finished: np.ndarray, players: np.ndarray) -> None:
-    for row in range(len(games)):
-        game = games[row]
-        for seat in range(2 if len(game.rewards) == 2 else rewards.shape[1]):  # a constant is unrolled
-            rewards[row, seat] = game.rewards[seat]
-        finished[row] = game.end != 0
-        players[row] = game.player

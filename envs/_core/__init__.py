@@ -45,6 +45,7 @@ from taran_rl.envs._core.randomness import (
     shuffle,
     uniforms,
 )
+from taran_rl.envs._core.results import read_result
 from taran_rl.envs._core.scene import (
     Face,
     Row,
@@ -105,6 +106,7 @@ __all__ = [
     "name_of",
     "observation_slices",
     "one_hot",
+    "read_result",
     "refuse_memory",
     "result_line",
     "reward_for",

@@ -16,6 +16,7 @@ from taran_rl._common.threads import MAX_THREADS, in_parts
 from taran_rl.envs._core.deals import Deal
 from taran_rl.envs._core.gate import checked_observations
 from taran_rl.envs._core.options import Option, Setup
+from taran_rl.envs._core.results import read_results
 from taran_rl.envs._core.scene import Scene, seat_name
 from taran_rl.envs._core.traits import Traits
 
@@ -196,6 +197,27 @@ class Game(abc.ABC):
             _, masks = self.observe(states, rows, width=self.brief_size)
             return np.where(masks.sum(axis=1) == 1, masks.argmax(axis=1), actions)
         return actions
+
+    def move_and_hold(
+        self, states: np.ndarray, actions: np.ndarray, rewards: np.ndarray, finished: np.ndarray, players: np.ndarray
+    ) -> int:
+        """`move` in every game, and fill the last three arrays. A game pays its rewards only once."""
+        held = states["end"] != 0
+        forfeits = self.move(states, np.arange(len(states)), actions)
+        read_results(states, rewards, finished, players)
+        rewards[held] = 0
+        return forfeits
+
+    def move_and_redeal(
+        self, states: np.ndarray, actions: np.ndarray, rewards: np.ndarray, finished: np.ndarray, players: np.ndarray
+    ) -> int:
+        """The same, but a finished game is dealt anew. A game may do all of that in one kernel of its own."""
+        forfeits = self.move(states, np.arange(len(states)), actions)
+        read_results(states, rewards, finished, players)
+        if len(ended := finished.nonzero()[0]):
+            self.deal(states, ended)
+            players[ended] = states["player"][ended]
+        return forfeits
 
     def turn_taker(self, states: np.ndarray, observation: np.ndarray, mask: np.ndarray) -> Callable[[int], int]:
         """For a single game, a function that plays an action and then observes, in one call. -1 makes no move.

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from taran_rl._common.compiling import inlined, kernel
+from taran_rl._common.compiling import inlined, kernel, lanes
 from taran_rl._common.errors import check_int
 
 # Which of a key's draws serves what. The shuffle takes 0 to 119.
@@ -23,6 +23,7 @@ FIRST_FURTHER_OPPONENT_DRAW = 210  # with more than two seats
 FIRST_LOT_DRAW = 300
 FIRST_MOVE_DRAW = 400
 
+_MOST_SHUFFLED = 120
 _SEED_BITS = 128  # as many as NumPy and Gymnasium give a seed that they draw
 
 
@@ -100,9 +101,13 @@ def draw_uniform(key: Any, number: int) -> Any:
 
 @inlined
 def shuffle(cards: np.ndarray, count: int, key: Any) -> None:
+    """All the draws come first, so that the processor can make several at once."""
+    drawn = lanes.room(_MOST_SHUFFLED)
+    for last in range(count):
+        drawn[last] = draw_below(key, last, last + 1)
     for last in range(count - 1, 0, -1):
-        # Unsigned, an index spares the test for a negative one.
-        one, other = np.uint64(last), np.uint64(draw_below(key, last, last + 1))
+        one = np.uint64(last)  # unsigned, an index spares the test for a negative one
+        other = drawn[one]
         cards[one], cards[other] = cards[other], cards[one]
 
 

@@ -78,6 +78,11 @@ def sorted_deck(rules: Rules) -> np.ndarray:
 
 
 @inlined
+def copy_deck(deck: np.ndarray, out: np.ndarray) -> None:
+    lanes.store(out, 0, lanes.load(deck, 0, MAX_CARDS))
+
+
+@inlined
 def make_kind(rank: int, trump: int) -> Kind:
     return 2 * rank + trump
 
@@ -106,6 +111,15 @@ def tallies_of(kinds: Kinds, slots: int, low: int) -> Any:
     for slot in range(slots):
         packed += _PACKED_TALLY[np.uint64(_LOWER_KINDS + in_slot(kinds, slot) - 2 * low)]
     return lanes.unpack(packed, _TALLY_BYTES) >> lanes.of(_TALLY_SHIFTS) & 15
+
+
+@inlined
+def add_tallies(tallies: np.ndarray, play: Hand, rules: Rules) -> None:
+    """Count a play's cards into the `tallies` of each rank."""
+    kinds, low = kinds_of(play, rules), 0
+    while low < rules.ranks:
+        lanes.store(tallies, low, lanes.load(tallies, low, RANKS_AT_ONCE) + tallies_of(kinds, PLAY, low))
+        low += RANKS_AT_ONCE
 
 
 @inlined

@@ -8,19 +8,13 @@ import numpy as np
 from taran_rl._common.compiling import bound
 from taran_rl._common.errors import InputError, check_int, shown
 from taran_rl.envs._core import Deal, Game, Option, Scene, Setup, Traits, check_deck
+from taran_rl.envs._taran.applied_rules import deal_rows, first_unlawful, step_and_redeal, step_rows, take_turn
 from taran_rl.envs._taran.cards import ACTIONS, make_card, sorted_deck
 from taran_rl.envs._taran.layout import BRIEF_SIZE, slice_sizes
 from taran_rl.envs._taran.narration import named_cards, narrate_taran, taran_scene
-from taran_rl.envs._taran.observation import (
-    group_info_rows,
-    info_rows,
-    observe_brief_rows,
-    observe_rows,
-    stock_rows,
-    take_turn,
-)
+from taran_rl.envs._taran.observation import group_info_rows, info_rows, observe_brief_rows, observe_rows, stock_rows
 from taran_rl.envs._taran.options import GROUP_OPTIONS, OPTIONS, rules_for
-from taran_rl.envs._taran.rules import begin, deal_rows, first_unlawful, step_rows
+from taran_rl.envs._taran.rules import begin
 from taran_rl.envs._taran.state import GROUP_STATE, HAND, LOT, STATE, stock_after
 
 
@@ -76,6 +70,11 @@ class Taran(Game):
 
     def move(self, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
         return step_rows(states, rows, actions, self.plain_rules)
+
+    def move_and_redeal(
+        self, states: np.ndarray, actions: np.ndarray, rewards: np.ndarray, finished: np.ndarray, players: np.ndarray
+    ) -> int:
+        return step_and_redeal(states, actions, self._sorted_deck, self.plain_rules, rewards, finished, players)
 
     def _observe_into(
         self, states: np.ndarray, rows: np.ndarray, seats: np.ndarray, observations: np.ndarray, masks: np.ndarray

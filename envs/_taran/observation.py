@@ -48,16 +48,14 @@ from taran_rl.envs._taran.plays import strengths_of
 from taran_rl.envs._taran.rules import (
     beats,
     current_trick,
-    is_lawful,
     most_tricks_against,
-    move,
     play_strength,
     plays_on_table,
     seat_after,
     side_tricks,
     strongest_seat,
 )
-from taran_rl.envs._taran.state import FORFEIT, HAND, MAX_TRICKS, PLAY, Rules, State, stock_after, with_known_seats
+from taran_rl.envs._taran.state import HAND, MAX_TRICKS, PLAY, Rules, State, stock_after, with_known_seats
 
 _PLAY_SLOTS = (0, 1, 2)
 _TRICKS_AT_ONCE = 12  # no history is shorter
@@ -97,22 +95,6 @@ def observe_brief_rows(
         seat = seats[index] if len(seats) else game.player
         rules = with_known_seats(game, Rules(*plain_rules))
         _observe_brief(game, as_int(np.uint8(seat)), rules, observations[index], masks[index])
-
-
-@kernel
-def take_turn(games: np.ndarray, plain_rules: Any, observation: np.ndarray, mask: np.ndarray, action: int) -> int:
-    """For `Game.turn_taker`. An unlawful action takes the usual way."""
-    rules = Rules(*plain_rules)
-    game = games[0]
-    if action >= 0:
-        if not is_lawful(game, action):
-            return -1
-        move(game, action, rules)
-    observe(game, as_int(np.uint8(game.player)), rules, observation, mask)
-    standing = as_int(game.player) * (FORFEIT + 1) + as_int(game.end)
-    for seat in range(len(game.tricks)):
-        standing = standing * (MAX_TRICKS + 1) + as_int(game.tricks[seat])
-    return standing
 
 
 @inlined
@@ -231,16 +213,19 @@ def _write_laid(plays: Any, cards: tuple[int, ...], at: int, rules: Rules, out: 
 
 @inlined
 def _write_group(game: State, seat: int, begun: int, leader: int, rules: Rules, out: np.ndarray) -> None:
-    laid = plays_on_table(game, rules)
-    out[leader_at(rules)] = (laid > 0) & (leader == seat)
+    trick, is_led, goes_on = current_trick(game, rules), plays_on_table(game, rules) > 0, game.end == 0
+    for place in range(1, rules.seats):
+        other, low = seat_after(seat, place, rules.seats), 0
+        while low < rules.tricks:
+            attacked = (lanes.load(game.attackers, low, 4) == other) & (lanes.of((0, 1, 2, 3)) < begun - low)
+            lanes.store(out, opponent_attacked_at(place, rules) + low, lanes.where(attacked, 1.0, 0.0))
+            low += 4
+    at = leader_at(rules)
+    out[np.uint64(at)] = is_led & (leader == seat)
     for place in range(1, rules.seats):
         other = seat_after(seat, place, rules.seats)
-        at = opponent_attacked_at(place, rules)
-        for trick in range(rules.tricks):
-            out[at + trick] = (game.attackers[trick] == other) & (trick < begun)
-        out[leader_at(rules) + place] = (laid > 0) & (leader == other)
-        has_laid = game.plays[other, current_trick(game, rules)] != 0
-        out[leader_at(rules) + rules.seats + place - 1] = (game.end == 0) & (not has_laid)
+        out[np.uint64(at + place)] = is_led & (leader == other)
+        out[np.uint64(at + rules.seats + place - 1)] = goes_on & (game.plays[np.uint8(other), np.uint8(trick)] == 0)
 
 
 @kernel

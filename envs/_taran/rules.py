@@ -4,24 +4,21 @@
 the lanes of all 20 plays at once. CONTRIBUTING.md says how to step through a rule.
 """
 
-from typing import Any
-
 import numpy as np
 
-from taran_rl._common.compiling import as_int, inlined, kernel, lanes
-from taran_rl.envs._core import FIRST_LOT_DRAW, NEXT_KEY_DRAW, TRUMP_DRAW, draw, draw_below, reward_for, shuffle
+from taran_rl._common.compiling import as_int, inlined, kernel
+from taran_rl.envs._core import FIRST_LOT_DRAW, TRUMP_DRAW, draw_below, reward_for, shuffle
 from taran_rl.envs._taran.cards import (
-    RANKS_AT_ONCE,
-    Hand,
     Kinds,
     Strength,
+    add_tallies,
+    copy_deck,
     kept_by,
     kinds_of,
     laid_by,
     last_action,
     make_strength,
     ranks_of,
-    tallies_of,
     three_of,
     with_card,
 )
@@ -47,7 +44,7 @@ from taran_rl.envs._taran.state import (
 @inlined
 def deal(game: State, sorted_deck: np.ndarray, rules: Rules) -> None:
     """Shuffle, pick the trump and draw the lots, all from the game's key."""
-    lanes.store(game.deck, 0, lanes.load(sorted_deck, 0, MAX_CARDS))
+    copy_deck(sorted_deck, game.deck)
     shuffle(game.deck, rules.ranks * rules.suits, game.key)
     game.trump = draw_below(game.key, TRUMP_DRAW, rules.suits)
     for trick in range(rules.tricks):
@@ -79,12 +76,12 @@ def begin(game: State, rules: Rules) -> None:
 
 @inlined
 def current_trick(game: State, rules: Rules) -> int:
-    return as_int(game.moves) // seats_in(game, rules)
+    return as_int(game.moves // np.uint8(seats_in(game, rules)))  # unsigned, it is the quicker division
 
 
 @inlined
 def plays_on_table(game: State, rules: Rules) -> int:
-    return as_int(game.moves) % seats_in(game, rules)
+    return as_int(game.moves % np.uint8(seats_in(game, rules)))
 
 
 @inlined
@@ -102,6 +99,16 @@ def is_lawful(game: State, action: int) -> bool:
 
 
 @inlined
+def move_or_forfeit(game: State, action: int, rules: Rules) -> bool:
+    """Returns whether the action was unlawful, and so forfeited the game."""
+    if is_lawful(game, action):
+        move(game, action, rules)
+        return False
+    _forfeit(game, rules)
+    return True
+
+
+@inlined
 def move(game: State, action: int, rules: Rules) -> None:
     """The player to move lays three cards and keeps the rest. Once everyone has, the trick is settled."""
     seat = as_int(np.uint8(game.player))
@@ -113,15 +120,7 @@ def move(game: State, action: int, rules: Rules) -> None:
     else:
         game.player = seat_after(seat, 1, seats_in(game, rules))
     game.moves += 1
-    _show(game, play, rules)
-
-
-@inlined
-def _show(game: State, play: Hand, rules: Rules) -> None:
-    kinds, low = kinds_of(play, rules), 0
-    while low < rules.ranks:
-        lanes.store(game.shown, low, lanes.load(game.shown, low, RANKS_AT_ONCE) + tallies_of(kinds, PLAY, low))
-        low += RANKS_AT_ONCE
+    add_tallies(game.shown, play, rules)
 
 
 # Who takes it
@@ -268,41 +267,3 @@ def _forfeit(game: State, rules: Rules) -> None:
     game.end = FORFEIT
     for seat in range(seats_in(game, rules)):
         game.rewards[seat] = reward_for((seat % sides != game.player % sides) / (sides - 1), sides)
-
-
-# Many games at once. `plain_rules` is `Taran.plain_rules`.
-
-
-@kernel
-def deal_rows(games: np.ndarray, rows: np.ndarray, advance: bool, sorted_deck: np.ndarray, plain_rules: Any) -> None:
-    rules = Rules(*plain_rules)
-    for row in rows:
-        game = games[np.uint64(row)]
-        if advance:
-            game.key = draw(game.key, NEXT_KEY_DRAW)
-        deal(game, sorted_deck, rules)
-
-
-@kernel
-def first_unlawful(games: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
-    for index, row in enumerate(rows):
-        if not games[row].end and not is_lawful(games[row], actions[index]):
-            return index
-    return -1
-
-
-@kernel
-def step_rows(games: np.ndarray, rows: np.ndarray, actions: np.ndarray, plain_rules: Any) -> int:
-    """Make one move in each unfinished game. Returns how many were forfeited."""
-    rules = Rules(*plain_rules)
-    forfeits = 0
-    for index in range(len(rows)):
-        game = games[np.uint64(rows[index])]
-        if game.end:
-            continue
-        if is_lawful(game, actions[index]):
-            move(game, actions[index], rules)
-        else:
-            _forfeit(game, rules)
-            forfeits += 1
-    return forfeits

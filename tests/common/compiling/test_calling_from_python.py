@@ -19,13 +19,14 @@ def test_a_part_of_a_kernel_works_or_raises():
 
 
 @pytest.mark.slow
-def test_stepped_rules_run_in_python_and_play_the_same_games():
-    code = """
+@pytest.mark.parametrize("view", ["aec_view", "batch_view"])
+def test_stepped_rules_run_in_python_and_play_the_same_games(view):
+    code = f"""
 import sys, release
 entered = set()
 sys.setprofile(lambda frame, *_: entered.add(frame.f_code.co_name))
-print(*(release.view_digest("aec_view", name) for name in ("taran-lots", "war")))
-print({"trick_winner", "_lay_pair"} <= entered)"""
+print(*(release.view_digest({view!r}, name) for name in ("taran-lots", "war")))
+print({{"_settle", "trick_winner", "_lay_pair"}} <= entered)"""
     path = str(ROOT / "tests" / "support")
     *compiled, entered = run_python(code, PYTHONPATH=path).split()
     assert entered == "False"

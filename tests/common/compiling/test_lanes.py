@@ -71,6 +71,18 @@ def test_a_byte_is_sorted_in():
         assert sort_in(word, count, byte) == int.from_bytes(sorted([*held, byte]), "little")
 
 
+def test_room_is_an_array_of_bytes_of_its_own():
+    @numba.njit(boundscheck=True)
+    def use(at):
+        one, other = lanes.room(5), lanes.room(5)
+        one[:], other[:] = 200, 1
+        return len(one), one[at], other.sum()
+
+    assert use(4) == (5, 200, 5)
+    with pytest.raises(IndexError):
+        use(5)
+
+
 def test_an_array_with_gaps_is_refused():
     with pytest.raises(numba.TypingError):
         numba.njit(lambda array: lanes.least(lanes.load(array, 0, 4)))(WHOLE[0, ::2])

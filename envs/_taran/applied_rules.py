@@ -1,0 +1,82 @@
+"""The kernels that apply the rules to arrays of games. `plain_rules` is `Taran.plain_rules`."""
+
+from typing import Any
+
+import numpy as np
+
+from taran_rl._common.compiling import as_int, kernel
+from taran_rl.envs._core import NEXT_KEY_DRAW, draw, read_result
+from taran_rl.envs._taran.observation import observe
+from taran_rl.envs._taran.rules import deal, is_lawful, move, move_or_forfeit
+from taran_rl.envs._taran.state import FORFEIT, MAX_TRICKS, Rules
+
+
+@kernel
+def deal_rows(games: np.ndarray, rows: np.ndarray, advance: bool, sorted_deck: np.ndarray, plain_rules: Any) -> None:
+    rules = Rules(*plain_rules)
+    for row in rows:
+        game = games[np.uint64(row)]
+        if advance:
+            game.key = draw(game.key, NEXT_KEY_DRAW)
+        deal(game, sorted_deck, rules)
+
+
+@kernel
+def first_unlawful(games: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    for index, row in enumerate(rows):
+        if not games[row].end and not is_lawful(games[row], actions[index]):
+            return index
+    return -1
+
+
+@kernel
+def step_rows(games: np.ndarray, rows: np.ndarray, actions: np.ndarray, plain_rules: Any) -> int:
+    """Make one move in each unfinished game. Returns how many were forfeited."""
+    rules = Rules(*plain_rules)
+    forfeits = 0
+    for index in range(len(rows)):
+        game = games[np.uint64(rows[index])]
+        if not game.end:
+            forfeits += move_or_forfeit(game, actions[index], rules)
+    return forfeits
+
+
+@kernel
+def step_and_redeal(
+    games: np.ndarray,
+    actions: np.ndarray,
+    sorted_deck: np.ndarray,
+    plain_rules: Any,
+    rewards: np.ndarray,
+    finished: np.ndarray,
+    players: np.ndarray,
+) -> int:
+    """`Game.move_and_redeal` in one pass, so that each game is fetched from memory once."""
+    rules = Rules(*plain_rules)
+    forfeits = 0
+    for row in range(len(games)):
+        game = games[row]
+        if not game.end:
+            forfeits += move_or_forfeit(game, actions[row], rules)
+        read_result(game, row, rewards, finished)
+        if game.end:
+            game.key = draw(game.key, NEXT_KEY_DRAW)
+            deal(game, sorted_deck, rules)
+        players[row] = game.player
+    return forfeits
+
+
+@kernel
+def take_turn(games: np.ndarray, plain_rules: Any, observation: np.ndarray, mask: np.ndarray, action: int) -> int:
+    """For `Game.turn_taker`. An unlawful action takes the usual way."""
+    rules = Rules(*plain_rules)
+    game = games[0]
+    if action >= 0:
+        if not is_lawful(game, action):
+            return -1
+        move(game, action, rules)
+    observe(game, as_int(np.uint8(game.player)), rules, observation, mask)
+    standing = as_int(game.player) * (FORFEIT + 1) + as_int(game.end)
+    for seat in range(len(game.tricks)):
+        standing = standing * (MAX_TRICKS + 1) + as_int(game.tricks[seat])
+    return standing
