@@ -11,7 +11,7 @@ import numpy as np
 
 Result = TypeVar("Result")
 MAX_THREADS = 256
-_ROWS_A_THREAD = 2048  # with fewer, waking a thread costs more than it saves
+_ROWS_A_THREAD = 8192  # with fewer, waking a thread costs more than it saves
 
 
 def in_parts(

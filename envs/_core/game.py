@@ -23,7 +23,7 @@ from taran_rl.envs._core.traits import Traits
 MOVERS = np.empty(0, np.int8)  # as `seats`: the player to move, in each game
 ON_ILLEGAL = ("forfeit", "raise", "correct")
 STATES_AT_ONCE = 256
-_DEALS_A_THREAD = 512  # a deal takes several times as long as a move
+_DEALS_A_THREAD = 4096  # a deal takes about twice as long as an observation
 
 
 def state_fields(seats: int) -> list[tuple[Any, ...]]:

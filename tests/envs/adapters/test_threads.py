@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from helpers import ALL_IDS, any_legal
 
-from taran_rl._common.threads import in_parts
+from taran_rl._common.threads import _ROWS_A_THREAD, in_parts
 from taran_rl.envs import make_batch
 from taran_rl.train import make_vec_env
 
-SIZE = 6500  # three uneven parts
+SIZE = 3 * _ROWS_A_THREAD + 2  # three uneven parts
 
 
 @pytest.mark.parametrize(("game", "autoreset"), [("taran", True), ("taran", False), ("group", True), ("war", True)])
