@@ -216,7 +216,7 @@ def _write_group(game: State, seat: int, begun: int, leader: int, rules: Rules, 
     trick, is_led, goes_on = current_trick(game, rules), plays_on_table(game, rules) > 0, game.end == 0
     for place in range(1, rules.seats):
         other, low = seat_after(seat, place, rules.seats), 0
-        while low < rules.tricks:
+        while low < rules.tricks:  # by fours, since `_write_attacked` would spill past the observation's end
             attacked = (lanes.load(game.attackers, low, 4) == other) & (lanes.of((0, 1, 2, 3)) < begun - low)
             lanes.store(out, opponent_attacked_at(place, rules) + low, lanes.where(attacked, 1.0, 0.0))
             low += 4

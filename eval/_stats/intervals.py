@@ -15,6 +15,8 @@ _STAKES = 0.9 * 0.5 ** np.arange(14)
 
 def normal_limit(alpha: float) -> float:
     """How many standard errors a normal interval reaches to each side, if it may miss with chance `alpha`."""
+    if alpha == ALPHA:
+        return Z
     from scipy.special import ndtri
 
     return float(-ndtri(alpha / 2))
@@ -38,7 +40,7 @@ def fixed_interval(counts: np.ndarray, alpha: float = ALPHA) -> Interval:
     """
     if not counts.sum():
         return 0.0, 1.0
-    z = Z if alpha == ALPHA else normal_limit(alpha)
+    z = normal_limit(alpha)
     padded = counts.astype(float)
     padded[[0, -1]] += z * z / 2
     centre = mean_score(padded)

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from taran_rl._common.files import stamp, write_csv, write_json
 from taran_rl.envs._core import make_game
 from taran_rl.eval._benchmark import PROTOCOL
-from taran_rl.eval._stats import common_curve, interquartile_mean, probability_of_improvement
+from taran_rl.eval._stats import common_curve, interquartile_mean, normal_limit, probability_of_improvement
 from taran_rl.train._experiments.budgets import check_budget
 from taran_rl.train._experiments.plan import Cell, Plan
 from taran_rl.train._experiments.plots import MOST_SHOWN, plot_curves, plot_scores
@@ -90,7 +89,7 @@ def _summarise(runs: Runs, scores: np.ndarray) -> dict[str, Any]:
         warnings.warn(f"{cell.label} has no exploitability, since its agent has memory; {advice}", stacklevel=1)
     traits = make_game(cell.settings.get("game", "taran"), cell.settings.get("rules")).traits
     if not traits.has_decisions:  # a game's standard deviation is at most ½
-        margin = -ndtri(0.001) * 0.5 / np.sqrt(len(runs) * cell.judging.games)
+        margin = normal_limit(2 * 0.001) * 0.5 / np.sqrt(len(runs) * cell.judging.games)  # 0.1% on one side
         summary["gain_on_placebo"] = bool(scores.mean() > traits.par + margin)
     curves = [[(p["steps"], list(p["scores"].values())) for p in run["curve"] if p["scores"]] for _, run in runs]
     summary["curve"] = common_curve(curves)

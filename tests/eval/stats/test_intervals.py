@@ -3,6 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy.special import ndtri
 from scipy.stats import multinomial
 
 from taran_rl.eval._matches.matching import Stopping
@@ -19,6 +20,7 @@ from taran_rl.eval._stats.intervals import (
 
 def test_the_written_out_limit_is_scipys():
     assert normal_limit(ALPHA) == pytest.approx(Z, rel=1e-15)
+    assert -ndtri(ALPHA / 2) == pytest.approx(Z, rel=1e-15)
 
 
 @pytest.mark.parametrize("games", [1, 2, 5, 12, 40])
