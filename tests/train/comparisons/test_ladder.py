@@ -1,12 +1,15 @@
 """The dark ladder's tracks, and their comparison."""
 
 import json
+import runpy
 from pathlib import Path
 
 import pytest
+from helpers import ROOT
 
 from taran_rl.agents._dark.sets import sets_for
 from taran_rl.envs._core.catalogue import make_game
+from taran_rl.eval import match
 from taran_rl.train import compare, experiment
 from taran_rl.train._comparisons import entries, ladder_figure
 from taran_rl.train._experiments import cell
@@ -61,6 +64,14 @@ def test_a_rung_is_judged_exactly_and_by_trick_on_the_way_too(taran):
 def test_an_agent_with_memory_is_refused_at_its_first_yield(taran, tmp_path):
     (planned,) = read_plan(file_for("dark-4x6", "with_memory"), {}).cells
     assert "has memory, so the ladder cannot score it" in cell.run_here(tmp_path, planned).error
+
+
+@pytest.mark.parametrize("track", LADDER)
+def test_the_example_trainer_learns_on_each_rung(track):
+    settings = TRACKS[track].settings | {"steps": 40_000, "learning_rate": 0.003}
+    *_, (steps, agent) = runpy.run_path(str(ROOT / "examples/my_trainer.py"))["train"](settings, 0, None)
+    assert 40_000 <= steps < 40_000 + 256 * 10  # by less than one batch of games
+    assert match(agent, "random", games=400, game="dark", **settings["rules"]).score > 0.65
 
 
 def test_ppos_budget_counts_its_copys_moves(taran, tmp_path, monkeypatch):
