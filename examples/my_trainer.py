@@ -17,7 +17,7 @@ def train(settings, seed, out):
     optimiser = torch.optim.Adam(network.parameters(), settings["learning_rate"])
     steps = 0
     for eighths in range(1, 9):
-        while steps < settings["steps"] * eighths / 8:
+        while steps + 24 * batch.size <= settings["steps"] * eighths / 8:  # a game for four has at most 24 moves
             batch.reset()
             turns, returns, finished = [], 0, np.zeros(batch.size, bool)
             while not finished.all():

@@ -70,7 +70,7 @@ def test_an_agent_with_memory_is_refused_at_its_first_yield(taran, tmp_path):
 def test_the_example_trainer_learns_on_each_rung(track):
     settings = TRACKS[track].settings | {"steps": 40_000, "learning_rate": 0.003}
     *_, (steps, agent) = runpy.run_path(str(ROOT / "examples/my_trainer.py"))["train"](settings, 0, None)
-    assert 40_000 <= steps < 40_000 + 256 * 10  # by less than one batch of games
+    assert 30_000 < steps <= 40_000
     assert match(agent, "random", games=400, game="dark", **settings["rules"]).score > 0.65
 
 
