@@ -6,7 +6,7 @@ import platform
 import re
 from importlib.metadata import PackageNotFoundError, requires, version
 
-_PACKAGES = "taran-rl numpy numba scipy gymnasium pettingzoo torch stable-baselines3 sb3-contrib"
+_PACKAGES = "taran-rl numpy numba scipy gymnasium pettingzoo torch stable-baselines3 sb3-contrib jax"
 _BROUGHT_BY = {"PIL": "pillow", "sb3_contrib": "sb3-contrib", "stable_baselines3": "sb3-contrib"}
 
 

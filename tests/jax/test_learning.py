@@ -13,7 +13,7 @@ from helpers import ROOT, positions, run_python
 
 from taran_rl.agents import from_jax, load
 from taran_rl.agents.jax import save_mlp
-from taran_rl.eval import exploit, match
+from taran_rl.eval import benchmark, exploit, match
 from taran_rl.train import experiment
 from taran_rl.train._experiments.plan import read_plan
 from taran_rl.train._experiments.settings import declared_settings
@@ -25,6 +25,11 @@ TINY = {"game": "mini", "steps": 2048, "games": 16, "rounds": 4, "width": 8}
 
 def network(inputs, outputs=20, width=16):
     return [(30 * matrix, bias + 0.1) for matrix, bias in new_mlp(KEY, [inputs, width, width, outputs])]
+
+
+def test_the_card_of_a_jax_agent_names_jaxs_version():
+    card = benchmark(from_jax(lambda seen: seen[:, :20]), game="mini", quick=True)
+    assert card["versions"]["jax"] == jax.__version__
 
 
 def test_from_jax_traces_three_sizes_and_plays_as_its_checkpoint_does(tmp_path):
