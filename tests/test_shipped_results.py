@@ -20,20 +20,19 @@ from taran_rl.train._experiments.tracks import LADDER, TRACKS
 from taran_rl.train._settings.config import make_config
 
 TOOL = runpy.run_path(str(ROOT / "tools" / "publish_references.py"))
-PUBLISHED = [track for track in TRACKS if (REFERENCES / track / "results.json").exists() or track not in LADDER]
 
 
 def exploitability_intervals():
     return {entry["name"]: entry["exploitability_interval"] for entry in compare(["reference:equilibrium"])["entries"]}
 
 
-@pytest.mark.parametrize("track", PUBLISHED)
+@pytest.mark.parametrize("track", TRACKS)
 def test_shipped_results_equal_the_tables_of_the_manual(track):
     assert TOOL["publishable"](REFERENCES / track)[0] == track  # the cells of its file, five seeds each
     assert TOOL["split_page"](track, TOOL["PAGE"].read_text(encoding="utf-8"))[1] == TOOL["section"](track)
 
 
-@pytest.mark.parametrize("track", PUBLISHED)
+@pytest.mark.parametrize("track", TRACKS)
 def test_shipped_results_are_the_aggregates_of_their_cells_and_repeat_on_the_cpu(track):
     def rounded(text):
         return json.loads(text, parse_float=lambda number: pytest.approx(float(number)))
@@ -64,13 +63,15 @@ def test_shipped_results_part_the_regularised_methods_from_the_others():
     assert max(found[name][1] for name in ("mmd", "ppo-mlp", "ppo-plays")) < min(found["dqn"][0], found["pg"][0])
 
 
-@pytest.mark.parametrize("track", [track for track in PUBLISHED if track in LADDER])
+@pytest.mark.parametrize("track", LADDER)
 def test_shipped_results_part_the_best_regularised_method_from_dqn_and_highest_on_each_rung(track):
     result = compare([f"reference:{track}"])
     found = {entry["name"]: entry["exploitability_interval"] for entry in result["entries"]}
     (highest,) = (mark["exploitability"] for mark in result["marks"] if mark["name"] == "highest")
     low, high = min(found[name] for name in ("mmd", "ppo-mlp", "rnad"))
     assert 0.01 < low < high < min(found["dqn"][0], highest / 2)
+    ends = [end for name in ("mmd", "ppo-mlp", "nfsp", "dqn") for end in found[name]]
+    assert ends == sorted(ends)  # the order that the manual states
 
 
 def test_shipped_results_have_a_plain_network_close_to_equilibrium():

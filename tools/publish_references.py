@@ -7,6 +7,7 @@ and figure are then made from its cells. A mark that its marks.json lacks is mea
 """
 
 import argparse
+import functools
 import re
 import shutil
 import sys
@@ -93,9 +94,10 @@ def measure_marks(track: str) -> dict[str, Any]:
 
     marks = {name: stored.get(name) or judged(agent) for name, agent in agents.items()}
     with tempfile.TemporaryDirectory() as scratch:
+        solution = functools.cache(lambda: solve(scratch, game=game.name, **game.options).out)
         for suffix in SOLVED.get(track, ()):
             name = "solution" + suffix
-            marks[name] = stored.get(name) or judged(solve(scratch, game=game.name, **game.options).out + suffix)
+            marks[name] = stored.get(name) or judged(solution() + suffix)
     return stamp("marks", MARKS_VERSION) | {"protocol": PROTOCOL, "track": track, "marks": marks}
 
 
@@ -134,16 +136,13 @@ def main() -> None:
     publish(parser.parse_args().folders)
     for track in TRACKS:
         home = entries.REFERENCES / track
-        home.mkdir(exist_ok=True)
         write_json(home / MARKS, measure_marks(track))
-        if is_published := (home / RESULTS).exists():
-            write_json(home / RESULTS, results_of(track))
-            update_page(track, PAGE)
-        print(f"{track}: {'published' if is_published else 'no results yet'}", flush=True)
-    if all((entries.REFERENCES / track / RESULTS).exists() for track in LADDER):
-        with tempfile.TemporaryDirectory() as scratch:
-            compare([PREFIX + track for track in LADDER], scratch)
-            write_file(PAGE.parent / "benchmark" / "ladder.png", Path(scratch, "ladder.png").read_bytes())
+        write_json(home / RESULTS, results_of(track))
+        update_page(track, PAGE)
+        print(f"{track}: published", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        compare([PREFIX + track for track in LADDER], scratch)
+        write_file(PAGE.parent / "benchmark" / "ladder.png", Path(scratch, "ladder.png").read_bytes())
 
 
 if __name__ == "__main__":

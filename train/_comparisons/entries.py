@@ -90,14 +90,7 @@ def is_experiment(source: str) -> bool:
 def locate(given: StrPath) -> tuple[str, Path]:
     """A source's name, and its folder."""
     if isinstance(given, str) and given.startswith(PREFIX):
-        track = given.removeprefix(PREFIX)
-        published = [name for name in TRACKS if (REFERENCES / name / RESULTS).is_file()]
-        if track in TRACKS and track not in published:
-            raise InputError(
-                f"the track {track} has no published references; leave {given} out, and its marks are still drawn. "
-                f"These have them: {', '.join(published)}"
-            )
-        return given, REFERENCES / check_choice("reference", track, published)
+        return given, REFERENCES / check_choice("reference", given.removeprefix(PREFIX), TRACKS)
     folder = user_path(given)
     if folder.is_file():
         raise InputError(

@@ -57,7 +57,7 @@ def plot_ladder(stem: Path, entries: Rungs, marks: Rungs) -> None:
         axes.set_xlabel("the deck, as ranks × suits, and its information sets in millions")
         axes.grid(axis="y", alpha=0.2)
         figure.suptitle("The dark ladder. Interquartile means over seeds, with 95% intervals.", size=9)
-        figure.legend(handles, names, loc="outside lower center", ncols=max(int(90 / (8 + max(map(len, names)))), 1))
+        figure.legend(handles, names, loc="outside lower center", ncols=max(int(105 / (8 + max(map(len, names)))), 1))
         for suffix in (".png", ".pdf"):
             save_figure(figure, stem.with_suffix(suffix))
 

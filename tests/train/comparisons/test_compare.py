@@ -174,8 +174,7 @@ def test_other_opponents_are_refused_and_unknown_budgets_noted():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["reference:basline"], "did you mean 'baseline'?); choose from: baseline, group"),
-        (["reference:placebo"], "placebo has no published references"),
+        (["reference:basline"], "did you mean 'baseline'?); choose from: baseline, self-play"),
         (["mine", "baseline"], "the published results are reference:baseline"),
         (["baseline"], "the published results are reference:baseline"),
         (["mine", STORED / "card-taran.json"], "score cards and experiments cannot be compared together"),
@@ -189,8 +188,6 @@ def test_other_opponents_are_refused_and_unknown_budgets_noted():
 )
 def test_bad_input_is_named(taran, arguments, words):
     made_up("mine", "baseline", {"default": 0.5}, seeds=1)
-    for track in ("baseline", "group"):
-        made_up(f"shipped/{track}", track, {"default": 0.5}, seeds=1)
     made_up("failed", "baseline", {}, failed=["default"])
     made_up("damaged", "baseline", {"default": float("nan")}, seeds=1)
     (made_up("unfinished", "baseline", {}) / "results.json").unlink()
