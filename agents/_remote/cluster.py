@@ -62,7 +62,6 @@ def _connect(scheduler: str) -> Any:
 class _Shipping(Executor):
     def __init__(self, client: Any, parcels: list[Parcel]) -> None:
         self._client = client
-        self._executor: Executor = client.get_executor(pure=False)
         self._parcels = parcels
         self._version = version("taran-rl")
 
@@ -70,11 +69,27 @@ class _Shipping(Executor):
         # Pickled apart, since unpickling an agent may need the parcels in place.
         task = cloudpickle.dumps((work, arguments))
         try:
-            return self._executor.submit(_run_shipped, self._version, cloudpickle.dumps(self._parcels), task)
+            remote = self._client.submit(
+                _run_shipped, self._version, cloudpickle.dumps(self._parcels), task, pure=False
+            )
         except Exception as error:
             if self._client.status == "running":
                 raise
             raise CancelledError from error  # as for the tasks that the scheduler already had
+        future: Future[Any] = Future()
+        self._client.loop.add_callback(_pass_on, remote, future)
+        return future
+
+
+async def _pass_on(remote: Any, future: Future[Any]) -> None:
+    """Dask's own executor never ends a future whose scheduler is lost while the result is on its way."""
+    try:
+        future.set_result(await remote)
+    except BaseException as error:  # a task may raise SystemExit too
+        if remote.status != "error" and isinstance(error, CancelledError | OSError):
+            future.cancel()
+        else:
+            future.set_exception(error)
 
 
 def _run_shipped(drivers_version: str, parcels: bytes, task: bytes) -> Any:

@@ -195,6 +195,18 @@ def test_a_loss_in_a_tournament_is_one_line_and_finished_pairs_stay(taran, clust
     assert taran.json(*arguments) == taran.json(*arguments[:-3])
 
 
+def test_a_scheduler_that_is_lost_while_results_are_fetched_ends_the_command(taran, cluster, monkeypatch):
+    from distributed import Client
+    from distributed.comm import CommClosedError
+
+    async def closed(*arguments, **options):
+        raise CommClosedError
+
+    monkeypatch.setattr(Client, "_gather_remote", closed)  # a real loss rarely falls in that moment
+    arguments = ["tournament", "bait", "thrifty", "--games", 20, "--out", "out", "--scheduler", cluster[0]]
+    assert "the scheduler was lost" in taran.error(*arguments)
+
+
 def test_a_lost_scheduler_ends_an_experiment_in_the_same_line(cluster, marks):
     command = [*TARAN, "experiment", "slow.toml", "--out", "out", "--scheduler", cluster[0], "--quiet"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
