@@ -22,11 +22,13 @@ def train(settings, seed, out):
             turns, returns, finished = [], 0, np.zeros(batch.size, bool)
             while not finished.all():
                 observations, masks, seats = batch.observe()
-                actions = opponent(observations, masks).argmax(axis=1) if opponent else np.zeros(batch.size, int)
-                mine = np.flatnonzero(~finished & ((seats == 0) | (opponent is None)))  # in self-play, every seat
+                is_mine = (seats == 0) | (opponent is None)  # in self-play, every seat
+                mine, theirs = np.flatnonzero(is_mine & ~finished), np.flatnonzero(~is_mine & ~finished)
                 logits = network(torch.tensor(observations[mine])).masked_fill(torch.tensor(masks[mine] == 0), -1e9)
-                log_policy = logits.log_softmax(dim=1)
+                log_policy, actions = logits.log_softmax(dim=1), np.zeros(batch.size, int)
                 actions[mine] = torch.multinomial(log_policy.exp(), 1)[:, 0].numpy()
+                if opponent:
+                    actions[theirs] = opponent(observations[theirs], masks[theirs]).argmax(axis=1)
                 turns.append((log_policy[np.arange(len(mine)), actions[mine]], (mine, seats[mine])))
                 rewards, finished = batch.step(actions)
                 returns, steps = returns + rewards, steps + len(mine)
