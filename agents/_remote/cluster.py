@@ -62,16 +62,14 @@ def _connect(scheduler: str) -> Any:
 class _Shipping(Executor):
     def __init__(self, client: Any, parcels: list[Parcel]) -> None:
         self._client = client
-        self._parcels = parcels
+        self._parcels = cloudpickle.dumps(parcels)
         self._version = version("taran-rl")
 
     def submit(self, work: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
         # Pickled apart, since unpickling an agent may need the parcels in place.
         task = cloudpickle.dumps((work, arguments))
         try:
-            remote = self._client.submit(
-                _run_shipped, self._version, cloudpickle.dumps(self._parcels), task, pure=False
-            )
+            remote = self._client.submit(_run_shipped, self._version, self._parcels, task, pure=False)
         except Exception as error:
             if self._client.status == "running":
                 raise
