@@ -32,7 +32,7 @@ test: set-up
 	$(BIN)/pytest $(IN_PARALLEL) -m "not slow and not gpu"
 
 test-gpu: set-up
-	$(BIN)/pytest -m gpu
+	$(BIN)/pytest tests/train/runs/test_cuda.py
 
 # The slow tests run the real libraries that the extras name.
 .venv/extras: .venv/installed
