@@ -15,7 +15,7 @@ from taran_rl.envs._taran import as_taran
 
 
 class CardPlanesExtractor(BaseFeaturesExtractor):
-    """Gives a policy `card_planes`, flattened, in flat_index of the observation.
+    """Gives a policy `card_planes`, flattened, in place of the observation.
 
     Use as `policy_kwargs={"features_extractor_class": CardPlanesExtractor}`, with the env's `game` and `rules` in
     `features_extractor_kwargs`.

@@ -1,4 +1,4 @@
-"""Reads and writes recorded games as JSON Lines. Each line is one complete_deal game, and names its own format."""
+"""Reads and writes recorded games as JSON Lines. Each line is one whole game, and names its own format."""
 
 import io
 import json
