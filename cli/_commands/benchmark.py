@@ -28,5 +28,5 @@ def run(options: argparse.Namespace) -> Outcome:
         warnings.warn("the benchmark's deals are fixed, so --seed changes nothing", stacklevel=1)
     card = benchmark(options.agent, out=out, **given(options, "quick", "workers"), **keywords)
     page = Path(out, f"card-{card_name(card)}.html")
-    lines = [*card_table([card]), card["note"], *card.get("caveats", [])]
+    lines = [*card_table([card]), card["note"]]
     return Outcome(card, lines, saved=[f"The card is {page}, with its JSON beside it."])

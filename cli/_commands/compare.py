@@ -46,7 +46,7 @@ def _compare_experiments(sources: list[str], out: str | Path) -> Outcome:
 
 
 def card_table(cards: list[dict[str, Any]]) -> list[str]:
-    """Return a title and a table, with a column for each score card."""
+    """Return a title, a table with a column for each score card, and the cards' caveats."""
     from taran_rl.eval._benchmark import card_name
 
     first = cards[0]
@@ -63,7 +63,8 @@ def card_table(cards: list[dict[str, Any]]) -> list[str]:
         rows.append(("with the late response, at least", *map(_format_best_bound, cards)))
     quick = " (quick)" if first["quick"] else ""
     title = f"Protocol {first['protocol']}{quick}, {card_name(first)}, with 95% intervals"
-    return [title, *columns([("", *(card["agent"] for card in cards)), *rows])]
+    caveats = [caveat for card in cards for caveat in card.get("caveats", [])]
+    return [title, *columns([("", *(card["agent"] for card in cards)), *rows]), *caveats]
 
 
 def _format_exploitability(card: dict[str, Any]) -> str:

@@ -1,9 +1,9 @@
 """Defines what every game shares: the `Game` class, rule options, the catalogue, randomness and the agent protocol."""
 
+from taran_rl.envs._core.array_checks import checked_masks
 from taran_rl.envs._core.catalogue import GAMES, Entry, make_game, observation_slices, stored_game
 from taran_rl.envs._core.deals import Deal, check_deal_keys, check_deck
 from taran_rl.envs._core.game import FORFEIT, Game, check_on_illegal, copies_of, read_result, state_fields
-from taran_rl.envs._core.gate import checked_masks
 from taran_rl.envs._core.memory import (
     Memories,
     ask_with_state,

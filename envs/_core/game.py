@@ -15,8 +15,8 @@ from taran_rl._common import metering
 from taran_rl._common.compiling import inlined, kernel
 from taran_rl._common.errors import InputError, check_choice, check_int, shown
 from taran_rl._common.threads import MAX_THREADS, map_row_chunks
+from taran_rl.envs._core.array_checks import checked_observations
 from taran_rl.envs._core.deals import Deal, check_deal_keys
-from taran_rl.envs._core.gate import checked_observations
 from taran_rl.envs._core.options import Option, Setup
 from taran_rl.envs._core.scene import Scene, seat_name
 from taran_rl.envs._core.traits import Traits

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from taran_rl._common.errors import InputError, shown
+from taran_rl.envs._core.array_checks import as_numbers
 from taran_rl.envs._core.game import Game
-from taran_rl.envs._core.gate import as_numbers
 from taran_rl.envs._core.policy import Memory, Policy, ask, capabilities_of, checked_probabilities, name_of
 from taran_rl.envs._core.randomness import FIRST_MEMBER_DRAW, uniforms
 

@@ -11,8 +11,8 @@ from taran_rl.agents._specs import Spec
 from taran_rl.envs._core import make_game, name_of
 from taran_rl.envs._simulating import OpponentModel, observe_typed
 from taran_rl.envs._taran import SLOTS, Taran, format_cards, view_of
+from taran_rl.eval._analysis.action_values import deals_for_budget, rate_plays
 from taran_rl.eval._analysis.judges import as_opponent_model, as_ratable, load_judge
-from taran_rl.eval._analysis.worth import deals_for_budget, rate_plays
 
 MAX_DEALS = 1_000_000
 JUDGE_MOVES = 50_000  # the default budget of the judge's moves, which takes a network about a fifth of a second
@@ -90,25 +90,25 @@ def advice_on(
     view = view_of(game, observation)
     actions = np.flatnonzero(mask).tolist()
     deals = deals or deals_for_budget(JUDGE_MOVES, game, observation, len(actions))
-    worths = rate_plays(game, observation[None], mask[None], judge, deals=deals, seed=seed)
+    rated = rate_plays(game, observation[None], mask[None], judge, deals=deals, seed=seed)
     plays = []
     for action in actions:
         cards = [view.hand[slot] for slot in SLOTS[action]]
-        cost = float(worths.costs[0, action])
+        cost = float(rated.costs[0, action])
         play = RatedPlay(
             cards=format_cards(cards),
             kept=format_cards(view.kept(cards)),
             action=action,
-            score=float(worths.scores[0, action]),
-            interval=(float(worths.lows[0, action]), float(worths.highs[0, action])),
+            score=float(rated.scores[0, action]),
+            interval=(float(rated.lows[0, action]), float(rated.highs[0, action])),
             cost=cost,
-            is_worse=bool(cost > _SIGNIFICANT_ERRORS * worths.cost_errors[0, action]),
+            is_worse=bool(cost > _SIGNIFICANT_ERRORS * rated.cost_errors[0, action]),
             sum=sum(card.rank for card in cards),
             is_strike=len({card.rank for card in cards}) == 1,
             beats_attack=view.wins(cards) if view.attack else None,
         )
         plays.append(play)
-    exact = not worths.errors[0, actions].any()
+    exact = not rated.errors[0, actions].any()
     return Advice(
         plays=tuple(sorted(plays, key=lambda play: -play.score)),
         trick=len(view.history) + 1,

@@ -31,5 +31,7 @@ def comparable_cards(paths: Sequence[Path]) -> list[dict[str, Any]]:
             for value, (low, high) in figures:
                 for number in (value, low, high):
                     check_number("a figure", number, 0, 1)
+            if not all(isinstance(caveat, str) for caveat in card.get("caveats", [])):
+                raise InputError("its caveats must be text")
             card["agent"], card["exact"] = str(card["agent"]), bool(card["exact"])
     return cards

@@ -68,8 +68,8 @@ def _shortfall(game: Taran, candidates: Differences, row: int, judge: OpponentMo
     both = [candidates.actions[row], candidates.judges_actions[row]]
     masks = np.zeros((1, game.actions), np.int8)
     masks[0, both] = 1
-    worths = rate_plays(game, candidates.observations[[row]], masks, judge, deals=_SCREENING_DEALS, seed=seed)
-    own, judges = worths.scores[0, both]
+    rated = rate_plays(game, candidates.observations[[row]], masks, judge, deals=_SCREENING_DEALS, seed=seed)
+    own, judges = rated.scores[0, both]
     return float(judges - own)
 
 

@@ -29,7 +29,7 @@ class Rater:
         with self._lock:
             advice = advice_on(game, observations[0], masks[0], self._judge(game), deals, _PICKING_SEED)
         legal = choices(game, states)
-        plays = [legal[play.action] | _worth(play.score, *play.interval) for play in advice.plays]
+        plays = [legal[play.action] | _score(play.score, *play.interval) for play in advice.plays]
         return {"judge": advice.judge, "exact": advice.exact, "uniform": advice.is_uniform, "plays": plays}
 
     def move(self, game: Taran, states: np.ndarray, action: int) -> Frame:
@@ -53,17 +53,17 @@ class Rater:
         deals = deals_for_budget(budget, game, observations[0], 2)
         with self._lock:
             fresh = rate_plays(game, observations, masks, self._judge(game), deals=deals, seed=_MEASURING_SEED)
-        best_worth, played_worth = (_worth(fresh.scores[0, a], fresh.lows[0, a], fresh.highs[0, a]) for a in pair)
+        best_score, played_score = (_score(fresh.scores[0, a], fresh.lows[0, a], fresh.highs[0, a]) for a in pair)
         cost = float(fresh.costs[0, played["action"]])
         is_marked = cost > _CLEAR_COST * fresh.cost_errors[0, played["action"]]
         if is_marked and not hint["exact"]:
             is_marked = self._hint_prefers(game, states, *pair)
         # Face down, an exact score is against one mixed strategy of the opponent's, and so guarantees nothing.
-        was_sure = hint["exact"] and not game.traits.is_blind and best_worth["score"] == 1
+        was_sure = hint["exact"] and not game.traits.is_blind and best_score["score"] == 1
         return hint | {
-            "played": laid | played_worth,
-            "better": best | best_worth if is_marked else None,
-            "rival": None if best is played else best | best_worth,  # what the move was measured against
+            "played": laid | played_score,
+            "better": best | best_score if is_marked else None,
+            "rival": None if best is played else best | best_score,  # what the move was measured against
             "cost": cost if is_marked else 0,
             "threwWin": bool(is_marked and was_sure),
             "plays": [play for play in hint["plays"] if play is not played and not (is_marked and play is best)],
@@ -76,8 +76,8 @@ class Rater:
         masks[:] = 0
         masks[0, [better, played]] = 1
         with self._lock:
-            worths = rate_plays(game, observations, masks, self._judge(game), deals=deals, seed=_PICKING_SEED)
-        return bool(worths.costs[0, played] > 0)
+            rated = rate_plays(game, observations, masks, self._judge(game), deals=deals, seed=_PICKING_SEED)
+        return bool(rated.costs[0, played] > 0)
 
     def _judge(self, game: Taran) -> OpponentModel:
         if str(game) not in self._judges:
@@ -87,7 +87,7 @@ class Rater:
         return self._judges[str(game)]
 
 
-def _worth(score: float, low: float, high: float) -> Frame:
+def _score(score: float, low: float, high: float) -> Frame:
     """Return an expected score with the half-width of its interval."""
     return {"score": float(score), "margin": float(max(high - score, score - low))}
 

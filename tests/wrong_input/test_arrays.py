@@ -46,7 +46,7 @@ def assert_distribution(probabilities, masks):
 
 
 def damaged(observations, rng):
-    """Within [0, 1], and so past the gate, but from no game."""
+    """Within [0, 1], and so past the checks, but from no game."""
     share = rng.choice([0.02, 0.2, 1.0], (len(observations), 1))
     fills = rng.choice([0.0, 1.0, np.nan], observations.shape, p=rng.dirichlet([0.3, 0.3, 0.3]))
     junk = np.where(np.isnan(fills), rng.random(observations.shape), fills)

@@ -34,6 +34,7 @@ def test_so_does_a_tournament(taran):
 def test_so_does_a_score_card_which_claims_no_bound_from_too_few_games(taran, monkeypatch):
     monkeypatch.setattr(score_card, "_QUICK", score_card.Budget(2, 2, 2, 2, 2))
     assert TOLD in taran.text("benchmark", "mine", "--quick", "--out", "card")
+    assert TOLD in taran.text("compare", "card/card-taran.json")
     page = Path("card/card-taran.html").read_text()
     assert (TOLD in page, page.count("no bound found"), "at least" in page) == (True, 2, False)
 

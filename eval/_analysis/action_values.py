@@ -1,4 +1,4 @@
-"""Estimates the worth of each play (its action value): the score to expect, given only what the player knows.
+"""Estimates the action value of each play: the score to expect, given only what the player knows.
 
 The hidden cards are drawn from the posterior, given that a judge made the others' moves so far, and that judge plays on
 in every seat. Two players know both hands once the stock is empty, so their last two tricks are played perfectly.
@@ -18,7 +18,7 @@ _DEALS_PER_BATCH = 512
 _FEWEST_DEALS, _MOST_DEALS = 64, 4096  # the limits of `deals_for_budget`
 
 
-class Worths(NamedTuple):
+class ActionValues(NamedTuple):
     """Arrays [position, action], with NaN where an action was not rated. Errors are standard errors, 0 if exact."""
 
     scores: np.ndarray
@@ -31,13 +31,13 @@ class Worths(NamedTuple):
 
 def rate_plays(
     game: Taran, observations: np.ndarray, masks: np.ndarray, judge: OpponentModel, *, deals: int, seed: int
-) -> Worths:
+) -> ActionValues:
     """Rate the actions that `masks` offer, which may be fewer than the game does, each on `deals` sampled deals.
 
     The observations must come from the game itself, for players who are to move. Each one's result is the same in any
     batch.
     """
-    worths = Worths(*np.full((len(Worths._fields), *masks.shape), np.nan))
+    rated = ActionValues(*np.full((len(ActionValues._fields), *masks.shape), np.nan))
     for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
         actions = np.flatnonzero(mask)
         is_exact = game.traits.seats == 2 and _tricks_left(game, observation) <= 2
@@ -47,9 +47,9 @@ def rate_plays(
             keys = game_keys(seed, 1 if is_exact else deals, Stream.SAMPLING)
             batches = (keys[start : start + _DEALS_PER_BATCH] for start in range(0, len(keys), _DEALS_PER_BATCH))
             rewards = np.concatenate([_play_out(game, observation, actions, judge, batch) for batch in batches])
-        for column, values in zip(worths, _summarise(game.traits.scores(rewards), is_exact), strict=True):
+        for column, values in zip(rated, _summarise(game.traits.scores(rewards), is_exact), strict=True):
             column[row, actions] = values
-    return worths
+    return rated
 
 
 def deals_for_budget(moves: int, game: Taran, observation: np.ndarray, plays: int) -> int:
@@ -85,18 +85,18 @@ def _play_out(
     return rewards.reshape(len(dealt), len(actions))
 
 
-def _summarise(scores: np.ndarray, is_exact: bool) -> Worths:
+def _summarise(scores: np.ndarray, is_exact: bool) -> ActionValues:
     """Return the means, errors and costs of one position's actions, from their scores [deal, action]."""
     means = scores.mean(axis=0)
     shortfalls = scores[:, [means.argmax()]] - scores
     if is_exact:
         zeros = np.zeros_like(means)
-        return Worths(means, errors=zeros, lows=means, highs=means, costs=shortfalls[0], cost_errors=zeros)
+        return ActionValues(means, errors=zeros, lows=means, highs=means, costs=shortfalls[0], cost_errors=zeros)
     centres, errors = _padded_mean(scores, lowest=0)
     lows, highs = (centres - Z * errors).clip(0, means), (centres + Z * errors).clip(means, 1)
     _, cost_errors = _padded_mean(shortfalls, lowest=-1)
     cost_errors[means.argmax()] = 0
-    return Worths(means, errors, lows, highs, shortfalls.mean(axis=0), cost_errors)
+    return ActionValues(means, errors, lows, highs, shortfalls.mean(axis=0), cost_errors)
 
 
 def _padded_mean(samples: np.ndarray, lowest: float) -> tuple[np.ndarray, np.ndarray]:

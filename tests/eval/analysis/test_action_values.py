@@ -1,4 +1,4 @@
-"""The worth of plays, held to an exact calculation on the plain rules."""
+"""The values of plays, held to an exact calculation on the plain rules."""
 
 import copy
 import functools
@@ -50,7 +50,7 @@ class Exact:
         scores = np.array([[self.score(after(each, reply)) for reply in each.legal()] for each in attacked])
         return 1 - matrix_value(1 - scores) if game.player else matrix_value(scores)
 
-    def worth(self, game, action, hands):
+    def value(self, game, action, hands):
         """Over the other's `hands`, by their chances, and every order of the stock. At most one draw is left."""
         total = 0
         for kinds, chance in hands.items():
@@ -99,28 +99,28 @@ def rated(plain, deals, seed=0, judge="thrifty", **rules):
     game = make_game("taran", rules)
     mask = np.isin(np.arange(20), plain.legal()).astype(np.int8)
     observation = np.float32(plain.flat(0))
-    worths = rate_plays(
+    values = rate_plays(
         game, observation[None], mask[None], as_opponent_model(load_for(judge, game), game), deals=deals, seed=seed
     )
-    return type(worths)(*(column[0, plain.legal()] for column in worths))
+    return type(values)(*(column[0, plain.legal()] for column in values))
 
 
 @functools.cache
-def exact_worths(seed, defending, face):
+def exact_values(seed, defending, face):
     games = moves_to(seed, 2, defending, **MINI, face=face)
     plain, exact, hands = games[-1], Exact(), inferred_hands(games)
-    return plain, np.array([exact.worth(plain, action, hands) for action in plain.legal()])
+    return plain, np.array([exact.value(plain, action, hands) for action in plain.legal()])
 
 
 @pytest.mark.parametrize("face", ["up", pytest.param("down", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("defending", [False, True])
-def test_the_worth_agrees_with_an_exact_calculation(defending, face):
-    plain, truth = exact_worths(1, defending, face)
-    worths = rated(plain, 20_000, **MINI, face=face)
+def test_the_values_agree_with_an_exact_calculation(defending, face):
+    plain, truth = exact_values(1, defending, face)
+    values = rated(plain, 20_000, **MINI, face=face)
     assert np.ptp(truth) > 0.05
-    assert np.all(np.abs(worths.scores - truth) < 4 * worths.errors)
-    assert np.all(np.abs(worths.costs - (truth[worths.scores.argmax()] - truth)) <= 4 * worths.cost_errors)
-    assert worths.errors.max() < 0.004
+    assert np.all(np.abs(values.scores - truth) < 4 * values.errors)
+    assert np.all(np.abs(values.costs - (truth[values.scores.argmax()] - truth)) <= 4 * values.cost_errors)
+    assert values.errors.max() < 0.004
 
 
 @pytest.mark.slow
@@ -128,7 +128,7 @@ def test_the_worth_agrees_with_an_exact_calculation(defending, face):
 def test_intervals_cover_at_their_rate(deals):
     covered, widths = [], []
     for number in range(12):
-        plain, truth = exact_worths(number, number % 2, "up")
+        plain, truth = exact_values(number, number % 2, "up")
         repeats = [rated(plain, deals, 1000 * number + seed, **MINI) for seed in range(200)]
         covered += [np.mean((each.lows <= truth + 1e-9) & (truth - 1e-9 <= each.highs)) for each in repeats]
         widths.append(np.mean([each.errors for each in repeats]) / np.std([each.scores for each in repeats], 0).mean())
@@ -141,9 +141,9 @@ def test_the_last_two_tricks_are_exact_whoever_judges(rules):
     last = 4 if rules == MINI else 6
     for seed in range(12):
         plain = position(seed, last - (seed < 10), seed % 2, **rules)
-        worths = rated(plain, 5, judge="random", **rules)
-        assert worths.scores.tolist() == [Exact().score(after(plain, action)) for action in plain.legal()]
-        assert (worths.errors.any(), worths.cost_errors.any()) == (False, False)
+        values = rated(plain, 5, judge="random", **rules)
+        assert values.scores.tolist() == [Exact().score(after(plain, action)) for action in plain.legal()]
+        assert (values.errors.any(), values.cost_errors.any()) == (False, False)
 
 
 @pytest.mark.slow
@@ -162,6 +162,6 @@ def test_face_down_the_best_ending_plays_are_worth_the_matrix_games_value():
             1,
         )
         defender.history = [(1 - a, 1 - w, {1 - s: p for s, p in plays.items()}) for a, w, plays in plain.history]
-        worths = rated(after(defender, 0), 5, judge="random", face="down")
-        assert worths.scores.max() == pytest.approx(1 - value, abs=1e-6)
+        values = rated(after(defender, 0), 5, judge="random", face="down")
+        assert values.scores.max() == pytest.approx(1 - value, abs=1e-6)
     assert mixed > 2
