@@ -76,6 +76,11 @@ def test_shipped_results_separate_the_best_regularised_method_from_dqn_and_highe
     assert (found["tabular"][1] < low) == track.startswith("dark-3x")
 
 
+def test_shipped_results_separate_mmd_from_the_lookup_table_on_the_largest_rung():
+    found = {entry["name"]: entry["exploitability_interval"] for entry in compare(["reference:dark-6x4"])["entries"]}
+    assert 0.01 < found["mmd"][0] < found["mmd"][1] < found["tabular"][0]
+
+
 def test_shipped_results_have_a_plain_network_close_to_equilibrium():
     assert exploitability_intervals()["mmd-tuned"][1] <= 0.05
 
