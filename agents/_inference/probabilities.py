@@ -24,7 +24,7 @@ def probabilities_from(
     check_shapes(observations, masks)
     offered = np.ascontiguousarray(masks != 0)
     probabilities = offered.astype(np.float32)
-    choices = np.flatnonzero(np.einsum("ij->i", offered, dtype=np.int16) > 1)
+    choices = np.flatnonzero(np.einsum("ij->i", probabilities) > 1)  # far quicker than `sum` on short rows
     for start in range(0, len(choices), ROWS_AT_ONCE):
         rows = choices[start : start + ROWS_AT_ONCE]
         softmax(logits_for(observations.take(rows, 0)), offered, rows, probabilities)
