@@ -22,8 +22,8 @@ TOOL = runpy.run_path(str(ROOT / "tools" / "publish_references.py"))
 PUBLISHED = list(filter(is_published, TRACKS))
 
 
-def exploitability_intervals():
-    return {entry["name"]: entry["exploitability_interval"] for entry in compare(["reference:equilibrium"])["entries"]}
+def exploitability_intervals(track="equilibrium"):
+    return {entry["name"]: entry["exploitability_interval"] for entry in compare([f"reference:{track}"])["entries"]}
 
 
 @pytest.mark.parametrize("track", TRACKS)
@@ -77,7 +77,7 @@ def test_shipped_results_separate_the_best_regularised_method_from_dqn_and_highe
 
 
 def test_shipped_results_separate_mmd_from_the_lookup_table_on_the_largest_rung():
-    found = {entry["name"]: entry["exploitability_interval"] for entry in compare(["reference:dark-6x4"])["entries"]}
+    found = exploitability_intervals("dark-6x4")
     assert 0.01 < found["mmd"][0] < found["mmd"][1] < found["tabular"][0]
 
 
