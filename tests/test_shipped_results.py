@@ -76,9 +76,11 @@ def test_shipped_results_separate_the_best_regularised_method_from_dqn_and_highe
     assert (found["tabular"][1] < low) == track.startswith("dark-3x")
 
 
-def test_shipped_results_separate_mmd_from_the_lookup_table_on_the_largest_rung():
+def test_shipped_results_separate_three_networks_from_the_lookup_table_on_the_largest_rung():
     found = exploitability_intervals("dark-6x4")
-    assert 0.01 < found["mmd"][0] < found["mmd"][1] < found["tabular"][0]
+    ends = [end for name in ("mmd", "ppo-mlp", "nfsp", "tabular", "rnad") for end in found[name]]
+    assert ends[0] > 0.01
+    assert ends == sorted(ends)  # the order that the manual states
 
 
 def test_shipped_results_have_a_plain_network_close_to_equilibrium():
