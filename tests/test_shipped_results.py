@@ -3,6 +3,7 @@
 train/comparisons/test_references.py runs some of that code again.
 """
 
+import itertools
 import json
 import runpy
 import shutil
@@ -79,8 +80,7 @@ def test_shipped_results_separate_the_best_regularised_method_from_dqn_and_highe
 def test_shipped_results_separate_three_networks_from_the_lookup_table_on_the_largest_rung():
     found = exploitability_intervals("dark-6x4")
     ends = [end for name in ("mmd", "ppo-mlp", "nfsp", "tabular", "rnad") for end in found[name]]
-    assert ends[0] > 0.01
-    assert ends == sorted(ends)  # the order that the manual states
+    assert all(low < high for low, high in itertools.pairwise([0.01, *ends]))  # the order that the manual states
 
 
 def test_shipped_results_have_a_plain_network_close_to_equilibrium():
